@@ -1,0 +1,40 @@
+/* The heap's inline port for RV32 in machine mode; see snug_port.h. */
+#ifndef SNUG_RISCV_HEAP_PORT_H
+#define SNUG_RISCV_HEAP_PORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __riscv_zbb
+#define SNUG_PORT_HAS_CLZ 1
+#else
+#define SNUG_PORT_HAS_CLZ 0
+#endif
+
+#define SNUG_RISCV_MSTATUS_MIE 8U
+
+/* No register tells a handler from a task, so the trap entry counts itself in and out here. */
+extern volatile uint32_t snug_riscv_trap_depth;
+
+static inline __attribute__((always_inline)) uint32_t snug_port_mask(void)
+{
+    uint32_t state;
+
+    __asm__ volatile("csrrci %0, mstatus, %1"
+                     : "=r"(state)
+                     : "i"(SNUG_RISCV_MSTATUS_MIE)
+                     : "memory");
+    return state & SNUG_RISCV_MSTATUS_MIE;
+}
+
+static inline __attribute__((always_inline)) void snug_port_restore(uint32_t state)
+{
+    __asm__ volatile("csrs mstatus, %0" : : "r"(state) : "memory");
+}
+
+static inline __attribute__((always_inline)) bool snug_port_in_interrupt(void)
+{
+    return snug_riscv_trap_depth != 0;
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* All that the heap needs of a processor and a linker. The compiler's target picks the port.
+ *
+ * Each port's header defines these inline:
+ *
+ *   uint32_t snug_port_mask(void)           masks interrupts and returns the earlier state
+ *   void snug_port_restore(uint32_t state)  puts that state back
+ *   bool snug_port_in_interrupt(void)
+ *
+ * The first two are also compiler barriers. SNUG_PORT_HAS_CLZ is 1 where counting leading zeros
+ * is one instruction. */
+#ifndef SNUG_PORT_H
+#define SNUG_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define SNUG_PORT_CORTEX_M 1
+#include "cortex-m/heap_port.h"
+#elif defined(__linux__)
+#define SNUG_PORT_HOST 1
+#include "host/heap_port.h"
+#elif defined(__riscv) && __riscv_xlen == 32
+#define SNUG_PORT_RISCV 1
+#include "riscv/heap_port.h"
+#else
+#error "Snug has ports for Cortex-M, RV32 and a Linux host; this target is none of them"
+#endif
+
+/* The addresses [from, to). */
+struct snug_span {
+    const void *from, *to;
+};
+
+/* Where a program's memory lies. */
+struct snug_layout {
+    struct snug_span region;    /* for the heap */
+    struct snug_span data, bss; /* static data */
+    const void *stack_top;      /* just above the stack that `main` runs on */
+};
+
+/* Fills in what the linker's symbols tell, and NULL for the rest. */
+void snug_port_layout(struct snug_layout *layout);
+
+/* The memory that the C library's own allocator has taken so far; empty if it is not linked. */
+struct snug_span snug_port_libc_heap(void);
+
+/* Pushes every register that a call preserves, and returns `work(a, b, stack_pointer)`. All the
+ * caller's pointers then lie at or above `stack_pointer`, and the heap's own frames below it.
+ * `a` and `b` are not pushed. */
+typedef void *snug_port_work(uintptr_t a, uintptr_t b, const void *stack_pointer);
+void *snug_port_enter(uintptr_t a, uintptr_t b, snug_port_work *work);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
