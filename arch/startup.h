@@ -1,0 +1,33 @@
+/* What start-up code and a board's driver ask of each other. Programs use board.h. */
+#ifndef SNUG_STARTUP_H
+#define SNUG_STARTUP_H
+
+#include <stdint.h>
+
+/* The 32-bit device register at `address`. */
+#define SNUG_REGISTER(address) (*(volatile uint32_t *)(uintptr_t)(address))
+
+/* Exit statuses of an image that did not end by itself. */
+enum { SNUG_EXIT_PANIC = 70, SNUG_EXIT_FAULT = 71 };
+
+/* The board sets up its clocks, pins, UART and counter. Static data is ready by then. */
+void snug_board_init(void);
+
+/* The board serves an interrupt. `cause` is the IRQ number on Cortex-M, and mcause on RISC-V. */
+void snug_board_interrupt(uint32_t cause);
+
+/* Gets the interrupts that the board does not know. Weak: unless replaced, it reports and exits. */
+void snug_board_other_interrupt(uint32_t cause);
+
+/* Prepares static data, the board and the C library, and runs `main`. Needs only a stack. */
+__attribute__((noreturn)) void snug_start(void);
+
+/* Write to the UART without the C library, from any context. A newline goes out as CR LF. */
+void snug_board_put_text(char byte);
+void snug_board_print(const char *text);
+void snug_board_print_hex(uint32_t value);
+
+/* Prints `what`, `cause` and the address of the instruction, and exits. */
+__attribute__((noreturn)) void snug_board_fault(const char *what, uint32_t cause, uint32_t pc);
+
+#endif

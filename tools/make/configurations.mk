@@ -1,0 +1,16 @@
+# The stock configurations. With none, a program is built by GCC at -O2.
+
+$(foreach name,O0 O1 Os O2 O3,$(call config,$(name))$(eval $(name).opt := -$(name)))
+
+$(foreach name,gcc clang,$(call config,$(name))$(eval $(name).compiler := $(name)))
+
+$(call config,lto)
+lto.cflags := -flto
+lto.ldflags = $(if $(filter clang,$(compiler)),$($(arch).clang_lto) $(SNUG_LTO_LDFLAGS_clang))
+
+# The C library of a Cortex-M image is newlib-nano unless one of these says otherwise.
+$(foreach name,newlib picolibc,$(call config,$(name))$(eval $(name).libc := $(name)))
+
+# A host program without sanitizers.
+$(call config,plain)
+plain.sanitize := none

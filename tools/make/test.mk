@@ -1,0 +1,31 @@
+# Builds the chosen tests of a suite, and hands them to the runner.
+# A test is called PROGRAM@BOARD+CONFIG, or by its script's name.
+
+check.sources := tests/check.c
+
+test_name = $(firstword $(subst @, ,$1))
+test_folder = $(word 2,$(subst @, ,$1))
+test_board = $(firstword $(subst +, ,$(call test_folder,$1)))
+test_image = $(addprefix $(BUILD)/,$(addsuffix /$(call test_name,$1).elf,$(call test_folder,$1)))
+test_setting = $(or $($1.$2),$($(call test_name,$1).$2))
+test_command = $(or $($1.command), \
+    $(call run,$(call test_board,$1),$(call test_image,$1)) $(call test_setting,$1,arguments))
+
+# ONLY keeps the tests whose names contain one of its words. BOARD, if given, keeps that board's.
+is_chosen = $(and $(filter $@,$(or $(call test_setting,$1,suite),test)), \
+    $(if $(ONLY),$(strip $(foreach word,$(ONLY),$(findstring $(word),$1))),all), \
+    $(if $(filter file,$(origin BOARD)),all,$(findstring @$(BOARD)+,$1+)))
+chosen = $(foreach t,$(sort $(TESTS)),$(if $(call is_chosen,$t),$t))
+
+tab := $(empty)	$(empty)
+test_line = $1$(foreach key,timeout status expect,$(tab)$(call test_setting,$1,$(key)))$(tab)$(strip \
+    $(call test_command,$1))
+
+$(SUITES): $$(foreach t,$$(chosen),$$(call test_image,$$t) $$(call test_setting,$$t,needs))
+	@$(shell mkdir -p $(BUILD))$(file >$(BUILD)/$@.tsv)
+	@$(foreach t,$(chosen),$(file >>$(BUILD)/$@.tsv,$(call test_line,$t)))
+	@python3 tools/run_tests.py $(if $(V),--verbose) $(if $(JOBS),--jobs $(JOBS)) $(BUILD)/$@.tsv
+
+$(call goal,list,list the tests and the suite of each)
+list:
+	@printf '%-60s %s\n' $(foreach t,$(sort $(TESTS)),$t $(or $(call test_setting,$t,suite),test))
