@@ -1,0 +1,98 @@
+/* Waits under a declaration of locals, and allocations that wait.
+ *
+ * A declaration is recorded only while the task is inside one of these calls, where no code of
+ * the program runs. So no return, goto, longjmp or exit can leave one behind. */
+#include "kernel.h"
+
+enum {
+    LONGEST_RETRY_TICKS = 32
+};
+
+/* Slides the heap as if the caller were waiting with `locals`. */
+static void collect_holding(void *const *locals)
+{
+    struct snug_task *const task = snug_kernel.current;
+    struct snug_wait over = {.locals = locals};
+
+    snug_kernel_lock_heap();
+    task->wait = &over;
+    snug_collect();
+    task->wait = NULL;
+    snug_kernel_unlock_heap();
+}
+
+/* Checks a declaration, and returns what a wait should record of it. */
+static void *const *declare(struct snug_locals locals)
+{
+    void *const *const addresses = locals.addresses;
+
+    if (!addresses) {
+        return NULL;
+    }
+    for (size_t i = 0; addresses[i]; i++) {
+        snug_kernel_require(snug_on_own_stack(addresses[i]),
+                            "SNUG_LOCALS of a variable that is not on the task's stack");
+    }
+    /* A real-time task may wake while its variables are being rewritten, so they must pin. */
+    if (snug_kernel.current->real_time) {
+        return addresses[0] ? NULL : addresses;
+    }
+    return addresses;
+}
+
+void snug_task_sleep_holding(uint32_t ticks, struct snug_locals locals)
+{
+    struct snug_wait wait = {.start_tick = snug_kernel.ticks, .timeout_ticks = ticks};
+
+    wait.locals = declare(locals);
+    (void)snug_kernel_wait(&wait);
+}
+
+void *snug_queue_receive_holding(struct snug_queue *queue, uint32_t timeout_ticks,
+                                 struct snug_locals locals)
+{
+    return snug_kernel_receive(queue, timeout_ticks, declare(locals));
+}
+
+/* Under the lock from the slide to the allocation, so that no other task takes the room. */
+static void *allocate_if_it_fits(size_t data_bytes, uint32_t kind, void *const *locals)
+{
+    snug_kernel_lock_heap();
+    bool fits = snug_stats().largest_bytes >= data_bytes + !data_bytes;
+
+    if (!fits) {
+        collect_holding(locals);
+        fits = snug_stats().largest_bytes >= data_bytes + !data_bytes;
+    }
+    void *const object = fits ? snug_allocate(data_bytes, kind) : NULL;
+
+    snug_kernel_unlock_heap();
+    return object;
+}
+
+void *snug_allocate_waiting(size_t data_bytes, uint32_t kind, uint32_t timeout_ticks,
+                            struct snug_locals locals)
+{
+    const uint32_t start_tick = snug_kernel.ticks;
+    void *const small = snug_try_allocate(data_bytes, kind);
+
+    if (small || data_bytes >= snug_stats().total_bytes) {
+        return small;
+    }
+    void *const *const declared = declare(locals);
+
+    /* Nothing announces that an object has died, so the only way to find out is to look. */
+    for (uint32_t pause = 1;; pause += pause < LONGEST_RETRY_TICKS ? pause : 0) {
+        void *const object = allocate_if_it_fits(data_bytes, kind, declared);
+        const uint32_t waited = snug_kernel.ticks - start_tick;
+        const uint32_t left = timeout_ticks == SNUG_FOREVER ? pause : timeout_ticks - waited;
+
+        if (object) {
+            return object;
+        }
+        if (timeout_ticks != SNUG_FOREVER && waited >= timeout_ticks) {
+            return snug_allocate(data_bytes, kind);
+        }
+        snug_task_sleep_holding(pause < left ? pause : left, locals);
+    }
+}

@@ -1,0 +1,81 @@
+/* Mutexes, and the heap lock, which is one too. The scheduler lends the owner its waiters'
+ * priority, so all that is left here is to take and clear one word. */
+#include "kernel.h"
+
+static inline bool try_take(struct snug_mutex *mutex, struct snug_task *task)
+{
+    const uint32_t state = snug_port_mask();
+    const bool taken = !mutex->owner;
+
+    if (taken) {
+        mutex->owner = task;
+    }
+    snug_port_restore(state);
+    return taken;
+}
+
+/* Out of line, so that a lock that is free costs no stack. */
+__attribute__((noinline)) static bool wait_to_take(struct snug_mutex *mutex, uint32_t timeout_ticks)
+{
+    struct snug_wait wait = {
+        .mutex = mutex,
+        .start_tick = snug_kernel.ticks,
+        .timeout_ticks = timeout_ticks,
+    };
+
+    while (snug_kernel_wait_counted(&wait, &mutex->waiters)) {
+        if (try_take(mutex, snug_kernel.current)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool snug_mutex_lock(struct snug_mutex *mutex, uint32_t timeout_ticks)
+{
+    struct snug_task *const task = snug_kernel.current;
+
+    snug_kernel_require(!snug_port_in_interrupt(), "a lock in an interrupt");
+    if (mutex->owner == task) {
+        snug_kernel_require(mutex->depth < UINT16_MAX, "a lock nested too deeply");
+        mutex->depth++;
+        return true;
+    }
+    if (!try_take(mutex, task) && !wait_to_take(mutex, timeout_ticks)) {
+        return false;
+    }
+    mutex->depth = 1;
+    task->mutexes_held++;
+    return true;
+}
+
+void snug_mutex_unlock(struct snug_mutex *mutex)
+{
+    struct snug_task *const task = snug_kernel.current;
+
+    snug_kernel_require(mutex->owner == task && !snug_port_in_interrupt(),
+                        "an unlock by other than the owner");
+    if (--mutex->depth > 0) {
+        return;
+    }
+    task->mutexes_held--;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    mutex->owner = NULL;
+    if (mutex->waiters) {
+        snug_port_request_switch();
+    }
+}
+
+void snug_kernel_lock_heap(void)
+{
+    (void)snug_mutex_lock(&snug_kernel.heap_lock, SNUG_FOREVER);
+}
+
+void snug_kernel_unlock_heap(void)
+{
+    snug_mutex_unlock(&snug_kernel.heap_lock);
+    /* Ordinary tasks are held up without ever having asked for the lock. */
+    if (snug_kernel.heap_lock_holds_up && !snug_kernel.heap_lock.owner) {
+        snug_port_request_switch();
+    }
+}
