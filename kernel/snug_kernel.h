@@ -10,8 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "kernel_port.h"
 #include "snug.h"
+#include "snug_kernel_port.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,4 +1,4 @@
-/* The kernel's inline port for Cortex-M; see ../kernel_port.h. */
+/* The kernel's inline port for Cortex-M; see snug_kernel_port.h. */
 #ifndef SNUG_CORTEX_M_KERNEL_PORT_H
 #define SNUG_CORTEX_M_KERNEL_PORT_H
 

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "board.h"
-#include "kernel_port.h"
+#include "snug_kernel_port.h"
 
 enum {
     COUNT_HZ = 1000000,

@@ -1,4 +1,4 @@
-/* The kernel's inline port for a Linux host; see ../kernel_port.h. */
+/* The kernel's inline port for a Linux host; see snug_kernel_port.h. */
 #ifndef SNUG_HOST_KERNEL_PORT_H
 #define SNUG_HOST_KERNEL_PORT_H
 

@@ -1,4 +1,4 @@
-/* The kernel's inline port for RV32; see ../kernel_port.h. */
+/* The kernel's inline port for RV32; see snug_kernel_port.h. */
 #ifndef SNUG_RISCV_KERNEL_PORT_H
 #define SNUG_RISCV_KERNEL_PORT_H
 
