@@ -28,7 +28,7 @@ uint32_t snug_board_count(void);
 uint32_t snug_board_count_hz(void);
 
 /* Calls `alarm` once, `counts` of snug_board_count from now, in place of any earlier alarm.
- * NULL cancels. The handler may set the next alarm. */
+ * `counts` is below 2^31. NULL cancels. The handler may set the next alarm. */
 void snug_board_set_alarm(uint32_t counts, snug_board_handler *alarm);
 
 /* Ends an emulated run with `status`. A real board stops with interrupts masked. */

@@ -33,7 +33,7 @@ riscv.cflags := -D_DEFAULT_SOURCE=
 riscv.clang = --target=riscv32-unknown-elf $(cpu) -nostdlibinc $(libc_headers)
 riscv.clang_lto = $(llvm_plugin) -Wl,-plugin-opt=-target-abi=ilp32
 riscv.ldflags = $(firmware_ldflags)
-riscv.sources = $(firmware_sources) arch/riscv/startup.c arch/riscv/clint.c
+riscv.sources = $(firmware_sources) arch/riscv/startup.c arch/riscv/interrupts.c arch/deadlines.c
 riscv.packages := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc
 
 host.sanitize := address,undefined

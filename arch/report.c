@@ -1,7 +1,18 @@
-/* Last words, written straight to the UART: the C library may be what broke. */
+/* Text and last words, written straight to the UART: the C library may be what broke. */
 #include "board.h"
 #include "snug_port.h"
 #include "startup.h"
+
+/* Masks each attempt, so that two writers cannot take the same room, but never the wait. */
+void snug_board_put(char byte)
+{
+    for (bool sent = false; !sent;) {
+        const uint32_t state = snug_port_mask();
+
+        sent = snug_board_try_put(byte);
+        snug_port_restore(state);
+    }
+}
 
 void snug_board_put_text(char byte)
 {

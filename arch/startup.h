@@ -2,6 +2,7 @@
 #ifndef SNUG_STARTUP_H
 #define SNUG_STARTUP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The 32-bit device register at `address`. */
@@ -12,6 +13,9 @@ enum { SNUG_EXIT_PANIC = 70, SNUG_EXIT_FAULT = 71 };
 
 /* The board sets up its clocks, pins, UART and counter. Static data is ready by then. */
 void snug_board_init(void);
+
+/* The board hands `byte` to its UART, or returns false if that has no room. Interrupts are masked. */
+bool snug_board_try_put(char byte);
 
 /* The board serves an interrupt. `cause` is the IRQ number on Cortex-M, and mcause on RISC-V. */
 void snug_board_interrupt(uint32_t cause);

@@ -4,5 +4,4 @@ MEMORY
     FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 4M
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
 }
-__stack_bytes = DEFINED(__stack_bytes) ? __stack_bytes : 64K;
 INCLUDE sections.ld

@@ -6,7 +6,8 @@
  * The stack comes first, so that an overflow runs off the start of RAM and not into data.
  * Set either size below in the board's script, or with -Wl,--defsym before -T. */
 
-__stack_bytes = DEFINED(__stack_bytes) ? __stack_bytes : LENGTH(RAM) > 32K ? 8K : 2K;
+__stack_bytes = DEFINED(__stack_bytes) ? __stack_bytes :
+                LENGTH(RAM) >= 1M ? 64K : LENGTH(RAM) > 32K ? 8K : 2K;
 __snug_heap_min_bytes = DEFINED(__snug_heap_min_bytes) ? __snug_heap_min_bytes : 1K;
 
 ENTRY(Reset_Handler)
@@ -22,7 +23,7 @@ SECTIONS
         *(.rodata .rodata.* .srodata .srodata.*)
     } > FLASH
 
-    .init_array : ALIGN(4) {
+    .init_array (READONLY) : ALIGN(4) {
         __init_array_start = .;
         KEEP(*(.preinit_array))
         KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array))

@@ -39,17 +39,13 @@ void snug_board_init(void)
     snug_enable_irq(ALARM_IRQ);
 }
 
-void snug_board_put(char byte)
+bool snug_board_try_put(char byte)
 {
-    for (bool sent = false; !sent;) {
-        const uint32_t state = snug_port_mask();
-
-        sent = !(UART_STATE & STATE_TX_FULL);
-        if (sent) {
-            UART_DATA = (uint8_t)byte;
-        }
-        snug_port_restore(state);
+    if (UART_STATE & STATE_TX_FULL) {
+        return false;
     }
+    UART_DATA = (uint8_t)byte;
+    return true;
 }
 
 void snug_board_on_receive(void (*receive)(char byte))

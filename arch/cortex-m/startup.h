@@ -10,6 +10,11 @@ static inline void snug_enable_irq(uint32_t irq)
     SNUG_REGISTER(0xE000E100U + irq / 32 * 4) = 1U << irq % 32; /* NVIC_ISER */
 }
 
+static inline void snug_pend_irq(uint32_t irq)
+{
+    SNUG_REGISTER(0xE000E200U + irq / 32 * 4) = 1U << irq % 32; /* NVIC_ISPR */
+}
+
 static inline void snug_unpend_irq(uint32_t irq)
 {
     SNUG_REGISTER(0xE000E280U + irq / 32 * 4) = 1U << irq % 32; /* NVIC_ICPR */

@@ -1,0 +1,7 @@
+/* nRF51822-QFAA, on the micro:bit v1. */
+MEMORY
+{
+    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 256K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 16K
+}
+INCLUDE sections.ld
