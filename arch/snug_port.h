@@ -6,8 +6,7 @@
  *   void snug_port_restore(uint32_t state)  puts that state back
  *   bool snug_port_in_interrupt(void)
  *
- * The first two are also compiler barriers. SNUG_PORT_HAS_CLZ is 1 where counting leading zeros
- * is one instruction. */
+ * The first two are also compiler barriers. */
 #ifndef SNUG_PORT_H
 #define SNUG_PORT_H
 

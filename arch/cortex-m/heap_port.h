@@ -5,12 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __ARM_FEATURE_CLZ
-#define SNUG_PORT_HAS_CLZ 1
-#else
-#define SNUG_PORT_HAS_CLZ 0
-#endif
-
 static inline __attribute__((always_inline)) uint32_t snug_port_mask(void)
 {
     uint32_t state;

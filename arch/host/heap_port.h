@@ -8,8 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SNUG_PORT_HAS_CLZ 1
-
 struct snug_host {
     volatile uint32_t masked;
     volatile uint32_t interrupt_depth;

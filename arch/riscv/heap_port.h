@@ -5,12 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __riscv_zbb
-#define SNUG_PORT_HAS_CLZ 1
-#else
-#define SNUG_PORT_HAS_CLZ 0
-#endif
-
 #define SNUG_RISCV_MSTATUS_MIE 8U
 
 /* No register tells a handler from a task, so the trap entry counts itself in and out here. */

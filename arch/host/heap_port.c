@@ -1,0 +1,67 @@
+/* The heap's port for a Linux host; see snug_port.h. Blocks from the host's malloc are not
+ * scanned, and only the thread that calls snug_init may use the heap. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT: for pthread_getattr_np */
+#endif
+#include "snug_port.h"
+
+#ifdef SNUG_PORT_HOST
+#include <pthread.h>
+
+extern char data_start[] __asm__("__data_start");
+extern char data_end[] __asm__("_edata");
+extern char bss_end[] __asm__("_end");
+
+struct snug_host snug_host;
+
+/* AddressSanitizer would otherwise keep locals in memory of its own, which no scan sees. */
+const char *asan_options(void) __asm__("__asan_default_options");
+__attribute__((weak, used)) const char *asan_options(void)
+{
+    return "detect_stack_use_after_return=0";
+}
+
+void snug_port_layout(struct snug_layout *layout)
+{
+    static _Thread_local const char *stack_top;
+    pthread_attr_t attributes;
+
+    /* Asked once, since for the main thread the answer comes from reading /proc. */
+    if (!stack_top && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *stack = NULL;
+        size_t stack_bytes = 0;
+
+        pthread_attr_getstack(&attributes, &stack, &stack_bytes);
+        pthread_attr_destroy(&attributes);
+        stack_top = (const char *)stack + stack_bytes;
+    }
+    *layout = (struct snug_layout){
+        .data = {data_start, data_end}, .bss = {data_end, bss_end}, .stack_top = stack_top};
+}
+
+struct snug_span snug_port_libc_heap(void)
+{
+    return (struct snug_span){NULL, NULL};
+}
+
+static __attribute__((noinline, no_sanitize_address)) void *call(uintptr_t a, uintptr_t b,
+                                                                 snug_port_work *work)
+{
+    void *result = work(a, b, (const char *)__builtin_frame_address(0));
+
+    __asm__ volatile("" : "+r"(result) : : "memory"); /* no tail call */
+    return result;
+}
+
+__attribute__((noinline, no_sanitize_address)) void *snug_port_enter(uintptr_t a, uintptr_t b,
+                                                                     snug_port_work *work)
+{
+    __builtin_unwind_init();
+    __asm__ volatile("" : "+r"(work) : : "memory");
+
+    void *result = call(a, b, work);
+    __asm__ volatile("" : "+r"(result) : : "memory");
+    return result;
+}
+
+#endif

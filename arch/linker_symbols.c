@@ -1,0 +1,55 @@
+/* Where firmware keeps its memory, by the names that common linker scripts and C libraries use. A
+ * name that the program does not define reads as NULL. */
+#include "snug_port.h"
+
+#ifndef SNUG_PORT_HOST
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+#define SYMBOL(name, symbol) extern char name[] __asm__(symbol) __attribute__((weak))
+
+SYMBOL(heap_start, "__snug_heap_start");
+SYMBOL(heap_end, "__snug_heap_end");
+
+SYMBOL(cmsis_data_start, "__data_start__");
+SYMBOL(cmsis_data_end, "__data_end__");
+SYMBOL(cmsis_bss_start, "__bss_start__");
+SYMBOL(cmsis_bss_end, "__bss_end__");
+SYMBOL(cmsis_stack_top, "__StackTop");
+
+/* STM32Cube scripts give .bss the CMSIS names too. */
+SYMBOL(cube_data_start, "_sdata");
+SYMBOL(cube_data_end, "_edata");
+SYMBOL(cube_stack_top, "_estack");
+
+/* The first address that each allocator got from sbrk. */
+extern char *newlib_heap __asm__("__malloc_sbrk_base") __attribute__((weak));
+extern char *nano_heap __asm__("__malloc_sbrk_start") __attribute__((weak));
+void *system_sbrk(ptrdiff_t change) __asm__("_sbrk") __attribute__((weak));
+void *plain_sbrk(ptrdiff_t change) __asm__("sbrk") __attribute__((weak));
+
+void snug_port_layout(struct snug_layout *layout)
+{
+    const bool cmsis = cmsis_data_start && cmsis_data_end;
+
+    layout->region.from = heap_start;
+    layout->region.to = heap_end;
+    layout->data.from = cmsis ? cmsis_data_start : cube_data_start;
+    layout->data.to = cmsis ? cmsis_data_end : cube_data_end;
+    layout->bss.from = cmsis_bss_start;
+    layout->bss.to = cmsis_bss_end;
+    layout->stack_top = cmsis_stack_top ? cmsis_stack_top : cube_stack_top;
+}
+
+struct snug_span snug_port_libc_heap(void)
+{
+    char *const *const start = &newlib_heap ? &newlib_heap : &nano_heap;
+    void *(*const sbrk)(ptrdiff_t) = system_sbrk ? system_sbrk : plain_sbrk;
+
+    /* Before its first allocation, newlib's is -1 and the others' are NULL. */
+    if (!start || !sbrk || (uintptr_t)*start + 1 <= 1) {
+        return (struct snug_span){NULL, NULL};
+    }
+    return (struct snug_span){*start, sbrk(0)};
+}
+
+#endif

@@ -1,0 +1,95 @@
+/* One collection, from sealing the run to the new list of holes. */
+#ifndef SNUG_PHASES_COLLECT_H
+#define SNUG_PHASES_COLLECT_H
+
+#include "mark.h"
+#include "slide.h"
+#include "sweep.h"
+
+/* Removes what a marking that gave way left behind. */
+SNUG_INLINE void unmark(struct snug_space *space)
+{
+    const uintptr_t end = snug_space_end(space);
+    const uint32_t *const last = snug_page_entry(space, end);
+
+    for (uintptr_t object = space->base; object < end && pace(PACE_WORD);) {
+        const uint32_t header =
+            *snug_header_of(object) & ~(uint32_t)(SNUG_MARKED | SNUG_GREY | SNUG_PINNED);
+
+        snug_store_flag(object, header, SNUG_MARKED);
+        snug_store_flag(object, header, SNUG_PINNED);
+        object += snug_size_of(space, object, header);
+    }
+    for (uint32_t *entry = snug_page_entry(space, space->base); entry <= last && pace(PACE_WORD);
+         entry++) {
+        *entry = *entry & LISTED ? 0 : *entry;
+    }
+    space->dirty = 0;
+}
+
+SNUG_INLINE void reclaim(const void *stack_pointer)
+{
+    snug_heap.live_bytes = 0;
+    snug_heap.collections++;
+    if (snug_heap.sliding) {
+        snug_heap.slides++;
+        snug_heap.pinned_objects = 0;
+        snug_heap.pinned_bytes = 0;
+        if (EXTENDED) {
+            snug_extras.moved_bytes = 0;
+        }
+        if (EXTENDED && snug_extras.reorder) {
+            snug_extras.reorder(stack_pointer);
+        } else {
+            slide(stack_pointer);
+        }
+    } else {
+        for (struct snug_space *space = &snug_heap.space; space; space = next_space(space)) {
+            sweep(space);
+        }
+    }
+    if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
+        snug_heap.peak_live_bytes = snug_heap.live_bytes;
+    }
+}
+
+static void collect(const void *stack_pointer, bool sliding)
+{
+    snug_seal();
+    snug_heap.collecting = true;
+    snug_heap.sliding = sliding;
+    if (EXTENDED) {
+        snug_extras.giving_way = false;
+        snug_extras.countdown = 0;
+    }
+    snug_notify(SNUG_EVENT_BEGIN, NULL);
+
+    /* No hole is offered while hooks run inside the collection. */
+    const uintptr_t holes = snug_heap.space.holes;
+    snug_heap.space.holes = 0;
+    snug_heap.space.rover = &snug_heap.space.holes;
+
+    for (struct snug_space *space = &snug_heap.space; EXTENDED && space; space = space->next) {
+        space->rover = &space->holes;
+        if (snug_extras.stale_marks) {
+            unmark(space);
+        }
+    }
+    mark(stack_pointer);
+    if (EXTENDED) {
+        snug_extras.may_give_way = false;
+        snug_extras.stale_marks = snug_extras.giving_way;
+    }
+    if (EXTENDED && snug_extras.giving_way) {
+        snug_heap.marking = false;
+        snug_heap.space.holes = holes;
+    } else {
+        snug_notify(SNUG_EVENT_MARKED, &marker);
+        snug_heap.marking = false;
+        reclaim(stack_pointer);
+    }
+    snug_notify(SNUG_EVENT_END, NULL);
+    snug_heap.collecting = false;
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* Snug: a garbage-collected, compacting heap with ordinary C pointers.
+ *
+ * An object lives while a pointer into it, or just past its end, is held in a declared slot, a
+ * stack, a register, static data or an object that is scanned. A collection may move an object
+ * whose pointers are all in declared slots, and rewrites those. Any other pointer pins it.
+ *
+ * Unless a contract says otherwise, a call may be made by any task and not by an interrupt. */
+#ifndef SNUG_H
+#define SNUG_H
+
+#include "snug_compiler.h"
+
+#include "snug_bump.h"
+#include "snug_declare.h"
+
+#define SNUG_VERSION "0.1.0"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Starting ---- */
+
+enum snug_status {
+    SNUG_OK,
+    SNUG_NO_REGION,
+    SNUG_REGION_TOO_SMALL,
+    SNUG_REGION_TOO_LARGE,
+    SNUG_REGION_IN_USE,
+    SNUG_NO_STACK,
+    SNUG_NO_STATIC_DATA,
+    SNUG_TOO_MANY_TYPES,
+    SNUG_BAD_ROOT,
+    SNUG_BAD_CONTEXT,
+};
+
+/* Makes an empty heap in `region`, which needs no alignment or clearing. NULL takes the region
+ * between the linker's __snug_heap_start and __snug_heap_end. An earlier heap is forgotten, with
+ * its ranges and hooks.
+ *
+ * Returns: SNUG_OK, or why the heap cannot start; nothing has then changed.
+ * Context: before any other task uses the heap.
+ * Cost:    clears 1.8% of the region. */
+enum snug_status snug_init(void *region, size_t size_bytes);
+
+/* The same, for a linker script whose symbols Snug does not know. Start from snug_port_layout,
+ * or from zeros, and fill in the rest. */
+enum snug_status snug_init_with(const struct snug_layout *layout);
+
+/* What `status` means, and what to do about it. Any context. */
+const char *snug_status_text(enum snug_status status);
+
+/* ---- Declaring ---- */
+
+/* SNUG_TYPE(name, C type, pointer fields...) declares a type for snug_new, at file scope.
+ *
+ * Each of up to 32 fields is a pointer or an array of pointers, and may be nested, as in
+ * `link.next` or `ports[1].name`. It must always hold a real pointer or null. The struct's other
+ * words are scanned, so a pointer that is left out pins its object. */
+#define SNUG_TYPE(name, ...) SNUG_DEFINE_PLAIN(name, false, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
+
+/* The same, and states that the type holds no other pointers: its other words are not read. */
+#define SNUG_EXACT_TYPE(name, ...) \
+    SNUG_DEFINE_PLAIN(name, true, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
+
+/* SNUG_FLEX_TYPE(name, tail, C type, pointer fields...) is for a struct that ends in the flexible
+ * array member `tail`. If its elements are pointers, they are declared. */
+#define SNUG_FLEX_TYPE(name, tail, ...) \
+    SNUG_DEFINE_FLEXIBLE(name, false, tail, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
+#define SNUG_EXACT_FLEX_TYPE(name, tail, ...) \
+    SNUG_DEFINE_FLEXIBLE(name, true, tail, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
+
+/* Declares a static pointer, or array of pointers, so that its objects may move. Takes four
+ * words of RAM. */
+#define SNUG_ROOT(variable) SNUG_DEFINE_ROOT(variable, __COUNTER__)
+
+/* ---- Allocating ----
+ *
+ * Each returns an object aligned to 8 bytes. A size of 0 gives a distinct object.
+ *
+ * Returns: NULL if it does not fit even after a slide; at once, with no collection, if it never
+ *          could or the caller is an interrupt. The heap is then intact.
+ * Cost:    constant, plus clearing. When no hole fits: a collection, and a slide if need be. */
+
+/* A cleared object of a declared type. */
+#define snug_new(name)                                                    \
+    ((snug_ctype_##name *)snug_allocate_inline(sizeof(snug_ctype_##name), \
+                                               snug_kind_of(&snug_type_##name), true))
+
+/* A cleared array of `count` objects; for a flexible type, one object with `count` elements. */
+#define snug_new_array(name, count)                                        \
+    ((snug_ctype_##name *)snug_allocate(                                   \
+        snug_array_bytes(snug_fixed_##name, (count), snug_element_##name), \
+        snug_kind_of(&snug_type_##name)))
+
+/* A cleared, untyped object, in place of malloc. Every word of it is scanned. */
+SNUG_INLINE void *snug_alloc(size_t size_bytes)
+{
+    return snug_allocate_inline(size_bytes, SNUG_KIND_UNTYPED, true);
+}
+
+/* An object that holds no pointers. It is not cleared. */
+SNUG_INLINE void *snug_bytes(size_t size_bytes)
+{
+    return snug_allocate_inline(size_bytes, SNUG_KIND_BYTES, false);
+}
+
+/* An array of `count` declared slots, all null. */
+SNUG_INLINE void *snug_refs(size_t count)
+{
+    return snug_allocate_inline(snug_array_bytes(0, count, sizeof(void *)), SNUG_KIND_REFS, true);
+}
+
+/* For a task that cannot wait: these never collect or search, and take constant time apart from
+ * clearing. They return NULL for more than SNUG_SMALL_DATA_BYTES, and when neither the current
+ * hole nor the next one fits; another try looks at another hole. */
+#define snug_try_new(name)                                             \
+    ((snug_ctype_##name *)snug_try_allocate(sizeof(snug_ctype_##name), \
+                                            snug_kind_of(&snug_type_##name)))
+#define snug_try_bytes(size_bytes) snug_try_allocate((size_bytes), SNUG_KIND_BYTES)
+
+/* An object of the same type and contents as `object`, with room for `size_bytes`. New space is
+ * cleared, except in a bytes object. NULL for `object` means snug_alloc.
+ *
+ * Use the result from then on. If it is a copy, other pointers still lead to the old object,
+ * which lives on unchanged until they are gone. If not, those past the new end are invalid.
+ *
+ * Returns: NULL, with `object` intact, if there is no room, if it is not the start of a collected
+ *          object, or if it is explicitly pinned and cannot grow where it is.
+ * Cost:    constant when it shrinks or free memory follows it; else an allocation and a copy. */
+void *snug_resize(void *object, size_t size_bytes);
+
+/* The usable bytes from `pointer` to the end of its object, or 0 if it is in none. Constant. */
+size_t snug_size(const void *pointer);
+
+/* ---- Pinning ---- */
+
+/* Keeps the object that `pointer` lies in alive and in place until a matching snug_unpin, for
+ * DMA, interrupts and pointers that are stored in pieces. Pins nest up to 255 deep.
+ *
+ * Returns: false, with nothing changed, if `pointer` is in no object or the count would leave its
+ *          range. A fixed block needs no pin, and both calls succeed on one.
+ * Context: any; an interrupt or real-time task only for an object that is already pinned.
+ * Cost:    constant. While pins exist, a collection walks the objects between the outermost. */
+bool snug_pin(const void *pointer);
+bool snug_unpin(const void *pointer);
+
+/* ---- Memory outside the heap ----
+ *
+ * The caller supplies `range`, which must stay put and untouched until snug_remove_range. Ranges
+ * may overlap; skipping wins over scanning, and a slot declared twice is rewritten once. Memory
+ * on the caller's stack is scanned anyway, so a request for it succeeds and registers nothing.
+ *
+ * Returns: false if `range` is already registered, is on the stack or in a movable object; if the
+ *          memory is in a movable object, or wraps; or if slots are misaligned.
+ * Cost:    linear in the number of ranges. */
+
+/* Declares `count` slots, such as a table in a fixed block or a driver's context. */
+bool snug_add_roots(struct snug_range *range, void *slots, size_t count);
+/* Has collections scan memory that they do not know of, such as another RAM bank. */
+bool snug_add_scan(struct snug_range *range, const void *from, size_t size_bytes);
+/* States that static or scanned memory holds no pointers, which saves time and false pins. */
+bool snug_add_skip(struct snug_range *range, const void *from, size_t size_bytes);
+/* Does nothing if `range` is not registered. */
+void snug_remove_range(struct snug_range *range);
+
+/* ---- Collecting ---- */
+
+/* Collects, and slides the survivors together. Does nothing in an interrupt.
+ *
+ * Cost: linear in the objects, the live pointers, the bytes moved and the words scanned. */
+void snug_collect(void);
+
+/* Called, with no lock held, when an allocation is about to fail. It may drop references and
+ * return true to have the allocation tried again, at most 8 times. It may allocate and collect;
+ * while it runs, no failure calls it again. NULL removes the hook. */
+typedef bool snug_out_of_memory_hook(size_t size_bytes);
+void snug_on_out_of_memory(snug_out_of_memory_hook *hook);
+
+/* Sizes count headers, except `largest_bytes` and `failed_bytes`. Counters wrap. */
+struct snug_stats {
+    size_t total_bytes;     /* for objects */
+    size_t free_bytes;      /* ready to allocate from now; a collection may find more */
+    size_t largest_bytes;   /* a request of this size succeeds now; exact after snug_collect */
+    size_t live_bytes;      /* after the last collection */
+    size_t peak_live_bytes; /* the most after any collection */
+    size_t pinned_bytes;    /* what the last slide was not allowed to move */
+    size_t failed_bytes;    /* the last request that a full heap refused */
+    uint32_t pinned_objects;
+    uint32_t collections, slides; /* a slide counts as both */
+    uint32_t rescans;             /* blocks of 256 bytes searched after mark stack overflows */
+    uint32_t longest_pause;       /* in counts of the clock given to snug_time_pauses, else 0 */
+};
+
+/* Cost: linear in the number of holes. All zero in an interrupt. */
+struct snug_stats snug_stats(void);
+
+/* After a failure or snug_collect: the pinned objects that have free memory just below them, and
+ * so split it. Stores up to `capacity` addresses, lowest first, and returns how many there are.
+ *
+ * Cost: linear in the number of objects. */
+size_t snug_pins_in_the_way(void **pins, size_t capacity);
+
+/* Called when the heap finds itself damaged. The default stops at a trap instruction; define this
+ * function to replace it. It must not return. */
+__attribute__((noreturn)) void snug_panic(const char *what, const void *where);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,57 @@
+/* One heap over several RAM banks.
+ *
+ * Pointers may lead from any bank to any other. An object stays in its bank, and each bank slides
+ * on its own. An ordinary allocation takes the first region while it has room, then the banks in
+ * the order of their adding, and only then collects. */
+#ifndef SNUG_BANKS_H
+#define SNUG_BANKS_H
+
+#include "snug.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What a bank's memory is good for. Bits up to 0x80 are the program's to name. */
+enum snug_memory {
+    SNUG_MEMORY_DMA = 1,
+    SNUG_MEMORY_FAST = 2,
+    SNUG_MEMORY_EXTERNAL = 4,
+};
+
+/* Opaque, and static or in a fixed block. */
+struct snug_bank {
+    struct snug_space space;
+    struct snug_range range, self;
+};
+
+/* Adds `region`, whose memory is of the given `kinds`, until the next snug_init.
+ *
+ * Returns: SNUG_OK, or why not; nothing has then changed.
+ * Cost:    as snug_init. Allocation from a bank takes the lock, so it is slower. */
+enum snug_status snug_add_bank(struct snug_bank *bank, void *region, size_t size_bytes,
+                               uint8_t kinds);
+
+/* States the kinds of the region given to snug_init, which has none until then. */
+void snug_set_first_kinds(uint8_t kinds);
+
+/* As the calls without `_in`, from a bank that has every one of `kinds`. NULL at once if no such
+ * bank could hold the object. snug_resize keeps an object in memory of its bank's kinds. */
+#define snug_new_in(kinds, name)                                      \
+    ((snug_ctype_##name *)snug_allocate_in(sizeof(snug_ctype_##name), \
+                                           snug_kind_of(&snug_type_##name), (kinds)))
+#define snug_new_array_in(kinds, name, count)                              \
+    ((snug_ctype_##name *)snug_allocate_in(                                \
+        snug_array_bytes(snug_fixed_##name, (count), snug_element_##name), \
+        snug_kind_of(&snug_type_##name), (kinds)))
+#define snug_alloc_in(kinds, size_bytes) snug_allocate_in((size_bytes), SNUG_KIND_UNTYPED, (kinds))
+#define snug_bytes_in(kinds, size_bytes) snug_allocate_in((size_bytes), SNUG_KIND_BYTES, (kinds))
+#define snug_refs_in(kinds, count) \
+    snug_allocate_in(snug_array_bytes(0, (count), sizeof(void *)), SNUG_KIND_REFS, (kinds))
+
+void *snug_allocate_in(size_t data_bytes, uint32_t kind, uint8_t kinds);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,328 @@
+/* The heap's state, and what its files share. Not for programs.
+ *
+ * Invariants, which docs/design.md explains:
+ *   TILED   objects and fillers tile each space, and the map of starts has a bit for each, for the
+ *           end of the space and for nothing else. The run is a filler that lacks its header.
+ *   SWEPT   every object was live at the last collection or is newer, so none dangles.
+ *   PAGES   a large object or filler has its size in the entry of the page after its first. A
+ *           large object has its offset in each later page that it covers wholly. An odd entry
+ *           belongs to the list of pages with grey objects. Any other entry is stale.
+ *   HOLDS   the collector stores to the header of a held object by bytes, and never to the count.
+ */
+#ifndef SNUG_INTERNAL_H
+#define SNUG_INTERNAL_H
+
+/* The heap's own loops run under the lock, or keep their pointers explicitly. */
+#ifndef SNUG_COMPILER_FLAGS_SET
+#define SNUG_COMPILER_FLAGS_SET
+#endif
+
+#include "snug.h"
+#include "snug_scheduler.h"
+
+#define SNUG_NOINLINE __attribute__((noinline))
+/* For code that reads whole stacks and data segments. */
+#define SNUG_UNCHECKED_READS __attribute__((no_sanitize_address))
+#define SNUG_LIKELY(x) __builtin_expect(!!(x), 1)
+#define SNUG_UNLIKELY(x) __builtin_expect(!!(x), 0)
+
+/* ---- State ---- */
+
+enum snug_range_use {
+    SNUG_USE_SCAN,
+    SNUG_USE_SKIP,
+    SNUG_USE_ROOTS
+};
+
+/* A collection tells optional features of each step, under the lock. */
+enum snug_event {
+    SNUG_EVENT_BEGIN,  /* the run is sealed, and nothing is marked yet */
+    SNUG_EVENT_HOLD,   /* pin what interrupts may use, before any root is read */
+    SNUG_EVENT_ROOTS,  /* show the visitor further roots to mark */
+    SNUG_EVENT_MARKED, /* all that is reachable is marked; the visitor and `drain` mark more */
+    SNUG_EVENT_UPDATE, /* show the visitor further slots to rewrite; nothing has moved yet */
+    SNUG_EVENT_END,    /* the heap is at rest; also sent when marking gave way */
+};
+
+struct snug_extension {
+    struct snug_extension *next;
+    void (*on)(enum snug_event event, const struct snug_visitor *visitor);
+};
+
+struct snug_collector {
+    /* One collection, under the lock. */
+    void (*collect)(const void *stack_pointer, bool slide);
+    /* Marks all that the objects marked so far lead to. */
+    void (*drain)(void);
+    /* Counts `cycles` of work towards the next call of the pacer. Returns false once marking is
+     * giving way. NULL in the plain collector. */
+    bool (*pace)(int32_t cycles);
+};
+
+extern const struct snug_type snug_types_end[] __asm__("__stop_snug_types") __attribute__((weak));
+
+/* The plain collector has no code for banks, pools or pacing. A feature that needs one of those
+ * installs the extended collector, which is the same source compiled with them. */
+extern const struct snug_collector snug_plain_collector, snug_extended_collector;
+
+void snug_lock(void);
+void snug_unlock(void);
+
+/* Adds `extension`, under the lock, and returns true unless it is there already. snug_init drops
+ * all extensions, so true also tells a feature to reset its state. */
+bool snug_extend(struct snug_extension *extension);
+void snug_notify(enum snug_event event, const struct snug_visitor *visitor);
+
+/* ---- Objects ---- */
+
+__attribute__((noreturn)) void snug_damaged(uintptr_t where);
+
+SNUG_INLINE uint32_t *snug_page_entry(const struct snug_space *space, uintptr_t address)
+{
+    return (uint32_t *)(space->pages + address / SNUG_PAGE_BYTES * sizeof(uint32_t));
+}
+
+SNUG_INLINE bool snug_in_space(const struct snug_space *space, uintptr_t address)
+{
+    return address - space->base < space->bytes;
+}
+
+SNUG_INLINE uintptr_t snug_space_end(const struct snug_space *space)
+{
+    return space->base + space->bytes;
+}
+
+SNUG_INLINE bool snug_is_start(uintptr_t starts, uintptr_t address)
+{
+    return (int32_t)(*snug_start_word(starts, address) << snug_start_index(address)) < 0;
+}
+
+SNUG_INLINE bool snug_is_free(uint32_t header)
+{
+    return (header & SNUG_TYPE_MASK) == SNUG_KIND_FREE;
+}
+
+/* The size in a header at rest; 0 for a large object. */
+SNUG_INLINE size_t snug_small_size(uint32_t header)
+{
+    return (size_t)((header & SNUG_SIZE_MASK) >> SNUG_SIZE_SHIFT) * SNUG_GRANULE_BYTES;
+}
+
+size_t snug_large_size(const struct snug_space *space, uintptr_t object);
+
+/* The size of an object or filler at rest. */
+SNUG_INLINE size_t snug_size_of(const struct snug_space *space, uintptr_t object, uint32_t header)
+{
+    const size_t size = snug_small_size(header);
+
+    return SNUG_LIKELY(size) ? size : snug_large_size(space, object);
+}
+
+/* The end of the whole words of an object's data. */
+SNUG_INLINE uintptr_t snug_words_end(uintptr_t object, size_t size)
+{
+    return object + size - sizeof(snug_word);
+}
+
+/* Stores the byte of `header` that holds `flag`, and no other (HOLDS). */
+SNUG_INLINE void snug_store_flag(uintptr_t object, uint32_t header, uint32_t flag)
+{
+    const unsigned byte = flag > 0xFF ? 2 : 0;
+
+    ((uint8_t *)snug_header_of(object))[byte] = (uint8_t)(header >> 8 * byte);
+}
+
+SNUG_INLINE volatile uint8_t *snug_holds_of(uintptr_t object)
+{
+    return (volatile uint8_t *)snug_header_of(object) + SNUG_HOLDS_SHIFT / 8;
+}
+
+/* The descriptor for a header whose type is SNUG_KIND_DECLARED or later. */
+SNUG_INLINE const struct snug_type *snug_type_of(uintptr_t object, uint32_t header)
+{
+    const uintptr_t type =
+        (uintptr_t)snug_first_type + ((header & SNUG_TYPE_MASK) - SNUG_KIND_DECLARED) *
+                                         (sizeof(struct snug_type) >> SNUG_TYPE_SHIFT);
+
+    if (SNUG_UNLIKELY(type >= (uintptr_t)snug_types_end)) {
+        snug_damaged(object);
+    }
+    return (const struct snug_type *)type;
+}
+
+const char *snug_type_name(uintptr_t object, uint32_t header);
+
+/* ---- Spaces (space.c) ---- */
+
+/* Lays out an empty space, whose tables take the start of `region`. */
+enum snug_status snug_check_region(struct snug_span region);
+void snug_format_space(struct snug_space *space, struct snug_span region);
+
+/* The space that holds `address`, or NULL. */
+struct snug_space *snug_space_of(uintptr_t address);
+
+/* The object that `address` lies in, whatever state its header is in. For an address in free
+ * memory the result is a filler, 0 or an object that does not reach it. Constant time. */
+uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address);
+
+/* The object at rest that `address`, which is in `space`, lies in; or 0. */
+uintptr_t snug_find(const struct snug_space *space, uintptr_t address);
+
+/* The same for any address. */
+uintptr_t snug_object_at(uintptr_t address);
+
+/* Makes PAGES hold for a large object, or for a large filler if it is not `used`. */
+void snug_write_pages(const struct snug_space *space, uintptr_t object, size_t size, bool used);
+
+/* Gives `object` a header of `bits` and `size`, and its pages their entries. A filler has the
+ * bits SNUG_KIND_FREE. The map of starts is the caller's to keep. */
+SNUG_INLINE void snug_write_header(const struct snug_space *space, uintptr_t object, size_t size,
+                                   uint32_t bits)
+{
+    if (SNUG_LIKELY(size < SNUG_LARGE_BYTES)) {
+        *snug_header_of(object) = snug_size_field(size) + bits;
+    } else {
+        *snug_header_of(object) = bits;
+        snug_write_pages(space, object, size, !snug_is_free(bits));
+    }
+}
+
+/* ---- Movers ---- */
+
+/* The header of an object that is to move to `target`. It keeps its size only if there is room. */
+SNUG_INLINE uint32_t snug_mover_header(uint32_t header, uintptr_t target, uintptr_t base,
+                                       uint32_t shift)
+{
+    uint32_t kept = header & (SNUG_SIZE_MASK | SNUG_TYPE_MASK);
+
+    if (SNUG_UNLIKELY(kept >> shift)) {
+        kept &= SNUG_TYPE_MASK;
+    }
+    return kept | (uint32_t)(target - base) << (shift - 3) | SNUG_MOVES;
+}
+
+SNUG_INLINE uintptr_t snug_mover_target(uint32_t header, uintptr_t base, uint32_t shift)
+{
+    return base + (uintptr_t)(header >> shift) * SNUG_GRANULE_BYTES;
+}
+
+/* The size of any object by the map of starts, for a mover that lost its own. */
+size_t snug_measure(const struct snug_space *space, uintptr_t object);
+
+/* `size_mask` is the part of SNUG_SIZE_MASK below the space's forward_shift. */
+SNUG_INLINE size_t snug_mover_size(const struct snug_space *space, uintptr_t object,
+                                   uint32_t header, uint32_t size_mask)
+{
+    const size_t size = (header & size_mask) >> (SNUG_SIZE_SHIFT - 3);
+
+    return SNUG_LIKELY(size) ? size : snug_measure(space, object);
+}
+
+/* ---- Holes (holes.c) ---- */
+
+/* The least filler that can hold a link. */
+#define SNUG_LINKED_HOLE_BYTES (2 * sizeof(snug_word))
+
+/* Under the lock: ends the run, so that TILED holds without exception, and puts what is left of
+ * it back at the head of the holes. */
+void snug_seal(void);
+
+/* Under the lock: a taker for any one space, and the one for the heap's first space. */
+uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits);
+uintptr_t snug_take(size_t size, uintptr_t bits);
+
+/* ---- Allocation (allocate.c) ---- */
+
+/* Calls `take`, collecting, sliding and asking the out-of-memory hook until it succeeds. */
+uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const void *stack_pointer);
+
+/* Clears a new object of the kind SNUG_KIND_BYTES, if `kind` is another, and then gives it that
+ * kind. Passes 0 through. */
+void *snug_finish(uintptr_t object, size_t size, uint32_t kind);
+
+/* snug_allocate and snug_try_allocate without the checked build's additions. */
+void *snug_allocate_unchecked(size_t data_bytes, uint32_t kind);
+void *snug_try_unchecked(size_t data_bytes, uint32_t kind);
+
+/* Clears the 32-bit words [from, to). */
+void snug_clear(uintptr_t from, uintptr_t to);
+
+/* ---- Roots (roots.c), and holds (pin.c) ---- */
+
+void snug_insert_range(struct snug_range *range, uintptr_t from, uintptr_t to,
+                       enum snug_range_use use);
+
+/* The one enumeration of stacks, static data, ranges and declared roots. */
+void snug_visit_roots(const struct snug_visitor *visitor, const void *stack_pointer);
+
+/* Under the lock: has collections keep and pin `object` for as long as it has holds. */
+void snug_note_held(struct snug_space *space, uintptr_t object);
+
+/* ---- Pacing and pools, which only the extended collector looks at ---- */
+
+struct snug_cell_hooks {
+    /* Marking found `address` in `slab`. Returns whether the slab has new cells to trace. */
+    bool (*reach)(uintptr_t slab, uintptr_t address, bool pin);
+    /* Shows `visitor` the cells that are still to trace; or, if `updating`, all live cells. */
+    void (*visit)(uintptr_t slab, const struct snug_visitor *visitor, bool updating);
+    /* Where the cell at `address` went, before its slab's own move. */
+    uintptr_t (*forward)(uintptr_t slab, uintptr_t address);
+};
+
+struct snug_extras {
+    void (*pacer)(void); /* called at bounded intervals; sets `giving_way` if it may */
+    int32_t countdown;
+    bool may_give_way, giving_way;
+    bool stale_marks;   /* marking gave way, and its marks are still in the headers */
+    size_t move_budget; /* if not 0, a slide moves about this many bytes and stops */
+    size_t moved_bytes; /* by the last slide */
+    const struct snug_cell_hooks *cells;
+    /* If set, takes the place of a slide's three passes. */
+    void (*reorder)(const void *stack_pointer);
+};
+extern struct snug_extras snug_extras;
+
+/* Under the lock: installs the extended collector, with empty extras unless it is in place. */
+void snug_use_extended(void);
+
+/* Counts `cycles` of a feature's work in a collection. Returns false once marking is giving way. */
+SNUG_INLINE bool snug_pace(int32_t cycles)
+{
+    return !snug_heap.collector->pace || snug_heap.collector->pace(cycles);
+}
+
+/* The extended collector's passes, for a feature that sets `reorder`. When it is called, marking
+ * is over and stayers have SNUG_PINNED. It must leave each space at rest, as either of the first
+ * two does, and add what is live to `live_bytes`. */
+void snug_extended_slide(const void *stack_pointer);
+void snug_extended_sweep(struct snug_space *space); /* clears SNUG_MARKED, not SNUG_PINNED */
+/* Rewrites roots and fields. Needs dead objects made fillers, SNUG_MARKED cleared, and movers
+ * given snug_mover_header. */
+void snug_extended_update(const void *stack_pointer);
+
+/* ---- The checked build (checked.c) ---- */
+
+__attribute__((noreturn)) void snug_misuse(const char *mistake, const void *where);
+void snug_checked_init(void);
+/* Stands in for every allocation, and passes it on to `allocate`. Bits of `kind` outside
+ * SNUG_TYPE_MASK are for `allocate`. It must not collect if that is snug_try_unchecked. */
+typedef void *snug_allocator(size_t data_bytes, uint32_t kind);
+void *snug_checked_allocate(size_t data_bytes, uint32_t kind, snug_allocator *allocate);
+/* The largest request that a hole of `size` bytes can serve. */
+size_t snug_checked_largest(size_t size);
+/* The usable bytes of an object. */
+size_t snug_checked_data_bytes(uintptr_t object, size_t size);
+
+/* Whether the caller may use the heap. The checked build reports it if not. */
+SNUG_INLINE bool snug_may_call(void)
+{
+    if (SNUG_CHECKED && snug_port_in_interrupt()) {
+        snug_misuse("call from an interrupt", NULL);
+    }
+    if (SNUG_CHECKED && !snug_heap.collector) {
+        snug_misuse("call before snug_init", NULL);
+    }
+    return !snug_port_in_interrupt() && snug_heap.collector;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* All of the heap's static RAM. It is in a header for the inline allocator's sake; programs do not
+ * touch it. */
+#ifndef SNUG_STATE_H
+#define SNUG_STATE_H
+
+#include "snug_layout.h"
+
+/* One region of RAM. Its tables are indexed by address, so the two that locate them are biased. */
+struct snug_space {
+    uintptr_t starts; /* a bit for each granule, highest first: an object or filler starts here */
+    uintptr_t base;   /* the first object */
+    size_t bytes;
+    uintptr_t pages;  /* a word for each page; see snug_internal.h */
+    snug_word holes;  /* fillers to allocate from, linked in address order by their first word */
+    snug_word *rover; /* the link to the hole where the search for a fit goes on */
+    uintptr_t held_from, held_to; /* explicitly pinned and fixed objects start in this range */
+    uintptr_t first_gap;          /* in a slide, nothing below this moves */
+    struct snug_space *next;
+    uint32_t dirty;        /* the first page with grey objects, counted from 1 */
+    uint8_t forward_shift; /* where a mover's new address starts in its header */
+    uint8_t kinds;         /* of memory; see snug_banks.h */
+};
+
+/* Memory outside the heap that a collection treats specially. Opaque: the heap owns it while it
+ * is registered. */
+struct snug_range {
+    struct snug_range *next;
+    uintptr_t from, to;
+    uintptr_t use;
+};
+
+/* Allocates `size` bytes under the lock, without collecting, and gives them a header; or returns
+ * 0 with nothing lost. */
+typedef uintptr_t snug_taker(size_t size, uintptr_t context);
+
+struct snug_state {
+    /* Changed with interrupts masked, or under the lock: the run, and the space's holes. */
+    uintptr_t cursor, limit; /* the run: free memory that allocation bumps through */
+    struct snug_space space;
+
+    /* Under the lock. */
+    bool sliding;    /* this collection pins and moves */
+    bool retrying;   /* this collection follows another in the same pause */
+    bool fragmented; /* the next collection should slide */
+    bool in_hook;
+    bool collecting, marking;
+    uintptr_t *mark_top;
+    const struct snug_collector *collector;
+    snug_taker *take;
+    /* With banks: allocates in the same kind of memory as `object`. */
+    void *(*allocate_like)(uintptr_t object, size_t data_bytes, uint32_t kind);
+    struct snug_extension *extensions;
+    bool (*out_of_memory)(size_t size_bytes);
+    struct snug_range *ranges; /* sorted by `from` */
+    const void *stack_top;     /* of a bare loop */
+    size_t largest_space_bytes;
+    size_t live_bytes, peak_live_bytes, pinned_bytes, failed_bytes;
+    uint32_t pinned_objects, collections, slides, rescans, longest_pause;
+    struct snug_range data, bss, libc_heap, region, self;
+    uintptr_t mark_stack[SNUG_MARK_STACK_DEPTH];
+
+    /* Survives snug_init. */
+    const struct snug_scheduler *scheduler;
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+extern struct snug_state snug_heap;
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,172 @@
+/* A space's tables: laying them out, and finding objects through them.
+ *
+ *   | page table | map of starts | header | objects and fillers ... |
+ *                                         ^ base                    ^ end, less one header
+ */
+#include "snug_internal.h"
+
+enum {
+    /* A search this far back that finds no start has crossed three pages, so the page before the
+     * address holds the object's offset (PAGES). */
+    SEARCH_BLOCKS = 3 * SNUG_PAGE_BYTES / SNUG_BLOCK_BYTES,
+    /* The tables of a tiny region, alignment, and one object. */
+    MIN_REGION_BYTES = 64,
+};
+
+enum snug_status snug_check_region(struct snug_span region)
+{
+    const uintptr_t from = (uintptr_t)region.from;
+    const size_t bytes = (uintptr_t)region.to - from;
+
+    if (!from) {
+        return SNUG_NO_REGION;
+    }
+    if (bytes < MIN_REGION_BYTES) {
+        return SNUG_REGION_TOO_SMALL;
+    }
+    /* The fast path adds a small size to the cursor before it compares. */
+    if (bytes > SNUG_MAX_REGION_BYTES || from > UINTPTR_MAX - SNUG_LARGE_BYTES - bytes) {
+        return SNUG_REGION_TOO_LARGE;
+    }
+    return SNUG_OK;
+}
+
+void snug_format_space(struct snug_space *space, struct snug_span region)
+{
+    const uintptr_t from = ((uintptr_t)region.from + 3) & ~(uintptr_t)3;
+    const uintptr_t end = ((uintptr_t)region.to + SNUG_HEADER_BYTES) & ~(uintptr_t)7;
+    /* The tables need not cover themselves, and they take more than this. */
+    const uintptr_t lowest = from + (end - from) / 64;
+    const uintptr_t map = from + (end / SNUG_PAGE_BYTES - lowest / SNUG_PAGE_BYTES + 1) * 4;
+    const uintptr_t map_end = map + (end / SNUG_BLOCK_BYTES - lowest / SNUG_BLOCK_BYTES + 1) * 4;
+    const uintptr_t base = (map_end + SNUG_HEADER_BYTES + 7) & ~(uintptr_t)7;
+    uint32_t shift = SNUG_FLAGS_SHIFT;
+
+    snug_clear(from, map_end);
+    space->pages = from - lowest / SNUG_PAGE_BYTES * 4;
+    space->starts = map - lowest / SNUG_BLOCK_BYTES * 4;
+    space->base = base;
+    space->bytes = end - base;
+    while (space->bytes / SNUG_GRANULE_BYTES >> (32 - shift)) {
+        shift--;
+    }
+    space->forward_shift = (uint8_t)shift;
+
+    snug_set_start(space->starts, base);
+    snug_set_start(space->starts, end);
+    snug_write_header(space, base, space->bytes, SNUG_KIND_FREE);
+    *(snug_word *)base = 0;
+    space->holes = base;
+    space->rover = &space->holes;
+}
+
+struct snug_space *snug_space_of(uintptr_t address)
+{
+    struct snug_space *space = &snug_heap.space;
+
+    while (space && !snug_in_space(space, address)) {
+        space = space->next;
+    }
+    return space;
+}
+
+uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
+{
+    const uint32_t *word = snug_start_word(space->starts, address);
+    uint32_t starts = *word >> (31 - snug_start_index(address));
+    uintptr_t last = address & ~(uintptr_t)(SNUG_GRANULE_BYTES - 1); /* what bit 0 stands for */
+
+    for (unsigned blocks = SEARCH_BLOCKS; !starts; starts = *--word) {
+        if (--blocks == 0) {
+            const uint32_t offset = snug_page_entry(space, address)[-1];
+            const uintptr_t object = space->base + offset;
+
+            return offset % SNUG_GRANULE_BYTES == 0 && offset < address - space->base &&
+                           snug_is_start(space->starts, object)
+                       ? object
+                       : 0;
+        }
+        last = (last & ~(uintptr_t)(SNUG_BLOCK_BYTES - 1)) - SNUG_GRANULE_BYTES;
+    }
+    return last - (uintptr_t)__builtin_ctz(starts) * SNUG_GRANULE_BYTES;
+}
+
+uintptr_t snug_find(const struct snug_space *space, uintptr_t address)
+{
+    const uintptr_t object = snug_find_start(space, address);
+
+    if (!object) {
+        return 0;
+    }
+
+    const uint32_t header = *snug_header_of(object);
+    return !snug_is_free(header) && address - object < snug_size_of(space, object, header) ? object
+                                                                                           : 0;
+}
+
+uintptr_t snug_object_at(uintptr_t address)
+{
+    const struct snug_space *space = snug_space_of(address);
+
+    /* The run has no header to read. */
+    if (!space || (address >= snug_heap.cursor && address < snug_heap.limit)) {
+        return 0;
+    }
+    return snug_find(space, address);
+}
+
+size_t snug_large_size(const struct snug_space *space, uintptr_t object)
+{
+    const size_t room = snug_space_end(space) - object;
+    const size_t size = room < SNUG_LARGE_BYTES ? 0 : snug_page_entry(space, object)[1];
+
+    if (size < SNUG_LARGE_BYTES || size > room || size % SNUG_GRANULE_BYTES) {
+        snug_damaged(object);
+    }
+    return size;
+}
+
+size_t snug_measure(const struct snug_space *space, uintptr_t object)
+{
+    uintptr_t first = object + SNUG_GRANULE_BYTES; /* what the highest bit stands for */
+    const uint32_t *word = snug_start_word(space->starts, first);
+
+    for (uint32_t starts = *word << snug_start_index(first); first - object < SNUG_LARGE_BYTES;
+         starts = *++word) {
+        if (starts) {
+            return first + (size_t)__builtin_clz(starts) * SNUG_GRANULE_BYTES - object;
+        }
+        first = (first | (SNUG_BLOCK_BYTES - 1)) + 1;
+    }
+    return snug_large_size(space, object);
+}
+
+void snug_write_pages(const struct snug_space *space, uintptr_t object, size_t size, bool used)
+{
+    uint32_t *entry = snug_page_entry(space, object) + 1;
+
+    *entry = (uint32_t)size;
+    if (used) {
+        for (const uint32_t *last = snug_page_entry(space, object + size); ++entry < last;) {
+            *entry = (uint32_t)(object - space->base);
+        }
+    }
+}
+
+void snug_clear(uintptr_t from, uintptr_t to)
+{
+    /* Volatile, or the compiler would call memset. */
+    volatile snug_header *word = (volatile snug_header *)from;
+
+#ifndef __OPTIMIZE_SIZE__
+    for (; (uintptr_t)(word + 8) <= to; word += 8) {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++) {
+            word[i] = 0;
+        }
+    }
+#endif
+    while ((uintptr_t)word < to) {
+        *word++ = 0;
+    }
+}
