@@ -1,12 +1,16 @@
 # Snug's build. `make help` lists the targets, and docs/building.md shows how to add to them.
 
 BOARD ?= mps2-an385
-CONFIG ?=
-PROGRAM ?= gateway
+CONFIG :=
+PROGRAM := gateway
 BUILD ?= build
 override BUILD := $(patsubst ./%,%,$(BUILD:/=))
 
 MAKEFLAGS += --no-builtin-rules --no-builtin-variables --no-print-directory
+# Several goals run in the order given. One goal uses every core.
+ifeq ($(MAKELEVEL)$(word 2,$(filter-out setup,$(MAKECMDGOALS))),0)
+MAKEFLAGS += -j$(or $(JOBS),$(shell nproc))
+endif
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -13,7 +13,8 @@ struct deadline {
 /* Protected by masking, or by being in the comparator's interrupt. */
 static struct deadline tick, alarm;
 static uint32_t tick_hz, period_counts;
-/* A period is `period_fraction / tick_hz` of a count longer: 32,768 Hz holds no whole millisecond. */
+/* A period is `period_fraction / tick_hz` of a count longer: 32,768 Hz holds no whole millisecond.
+ */
 static uint32_t period_fraction, fraction_owed;
 
 static int32_t counts_left(const struct deadline *deadline, uint32_t now)

@@ -1,7 +1,7 @@
 # Each processor's tools, flags and sources.
 
 heap_port = $(wildcard arch/$(arch)/heap_port.[cS])
-firmware_sources = $(wildcard arch/linker_symbols.c arch/whole_words.c) arch/startup.c arch/report.c
+firmware_sources = arch/linker_symbols.c arch/whole_words.c arch/startup.c arch/report.c
 firmware_ldflags = -nostartfiles -Llinker -T$(call choice,memory) -Wl,-z,noexecstack
 
 # Clang borrows the GNU toolchain's C library, linker and run-time library.
@@ -22,7 +22,8 @@ cortex-m.clang = --target=arm-none-eabi $(cpu) -fshort-enums -nostdlibinc $(libc
 cortex-m.clang_lto = $(llvm_plugin)
 cortex-m.ldflags = $(firmware_ldflags)
 cortex-m.sources = $(firmware_sources) arch/cortex-m/startup.c
-cortex-m.packages := gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+cortex-m.packages := gcc-arm-none-eabi libnewlib-arm-none-eabi
+cortex-m.emulator := qemu-system-arm
 
 # Naming Zicsr in -march would make GCC pick the wrong libraries; the older ISA includes it.
 riscv.tools := riscv64-unknown-elf-
@@ -34,11 +35,12 @@ riscv.clang = --target=riscv32-unknown-elf $(cpu) -nostdlibinc $(libc_headers)
 riscv.clang_lto = $(llvm_plugin) -Wl,-plugin-opt=-target-abi=ilp32
 riscv.ldflags = $(firmware_ldflags)
 riscv.sources = $(firmware_sources) arch/riscv/startup.c arch/riscv/interrupts.c arch/deadlines.c
-riscv.packages := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc
+riscv.packages := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf
+riscv.emulator := qemu-system-misc
 
 host.sanitize := address,undefined
 host.cflags = -D_GNU_SOURCE= $(foreach list,$(filter-out none,$(call choice,sanitize)), \
     -fsanitize=$(list) -fno-sanitize-recover=all)
 host.clang = $(cpu)
-host.sources := $(wildcard arch/host/board.c)
+host.sources := arch/host/board.c
 host.packages := gcc libc6-dev

@@ -9,12 +9,16 @@
 #define SNUG_REGISTER(address) (*(volatile uint32_t *)(uintptr_t)(address))
 
 /* Exit statuses of an image that did not end by itself. */
-enum { SNUG_EXIT_PANIC = 70, SNUG_EXIT_FAULT = 71 };
+enum {
+    SNUG_EXIT_PANIC = 70,
+    SNUG_EXIT_FAULT = 71
+};
 
 /* The board sets up its clocks, pins, UART and counter. Static data is ready by then. */
 void snug_board_init(void);
 
-/* The board hands `byte` to its UART, or returns false if that has no room. Interrupts are masked. */
+/* The board hands `byte` to its UART, or returns false if that has no room. Interrupts are masked.
+ */
 bool snug_board_try_put(char byte);
 
 /* The board serves an interrupt. `cause` is the IRQ number on Cortex-M, and mcause on RISC-V. */

@@ -10,6 +10,9 @@ __stack_bytes = DEFINED(__stack_bytes) ? __stack_bytes :
                 LENGTH(RAM) >= 1M ? 64K : LENGTH(RAM) > 32K ? 8K : 2K;
 __snug_heap_min_bytes = DEFINED(__snug_heap_min_bytes) ? __snug_heap_min_bytes : 1K;
 
+__flash_start = ORIGIN(FLASH);
+__flash_end = ORIGIN(FLASH) + LENGTH(FLASH);
+
 ENTRY(Reset_Handler)
 
 SECTIONS

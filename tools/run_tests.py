@@ -144,6 +144,7 @@ def main() -> int:
     tests = [Test.parse(line) for line in args.list.read_text().splitlines() if line.strip()]
     if not tests:
         sys.exit("No test was chosen. `make list` shows them all.")
+    os.environ.pop("MAKEFLAGS", None)  # a test that calls make does not share this one's jobs
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
     results = run_all(tests, args.jobs, args.verbose)

@@ -8,7 +8,10 @@
 #define CPACR SNUG_REGISTER(0xE000ED88U)
 #define CPACR_FPU_ACCESS (0xFU << 20)
 
-enum { FIRST_IRQ = 16, FRAME_PC = 6 };
+enum {
+    FIRST_IRQ = 16,
+    FRAME_PC = 6
+};
 
 extern char __StackTop[], __StackLimit[];
 

@@ -7,7 +7,12 @@
 #define SYST_RVR SNUG_REGISTER(0xE000E014U)
 #define SYST_CVR SNUG_REGISTER(0xE000E018U)
 
-enum { CSR_ENABLE = 1, CSR_TICKINT = 2, CSR_CORE_CLOCK = 4, COUNTER_BITS = 24 };
+enum {
+    CSR_ENABLE = 1,
+    CSR_TICKINT = 2,
+    CSR_CORE_CLOCK = 4,
+    COUNTER_BITS = 24
+};
 
 static snug_board_handler *volatile on_tick;
 

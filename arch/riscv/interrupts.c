@@ -15,7 +15,10 @@
 #define PLIC_CLAIM SNUG_REGISTER(0x0C200004)
 
 #define INTERRUPT 0x80000000U
-enum { TIMER = 7, EXTERNAL = 11 };
+enum {
+    TIMER = 7,
+    EXTERNAL = 11
+};
 
 void snug_riscv_start_interrupts(void)
 {

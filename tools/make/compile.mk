@@ -74,6 +74,8 @@ record = $(check_names)$(if $(subst <$(strip $1)>,,<$(strip $(file <$@))>), \
 
 $(BUILD)/%/compile.flags: FORCE
 	@$(call record,$(compile))
+	@command -v $(firstword $(compile)) >/dev/null || { \
+	    echo '$(firstword $(compile)) is missing. Put `setup` before the goal: make setup run'; exit 1; }
 
 $(BUILD)/%.link: FORCE
 	@$(call record,$(link))

@@ -12,7 +12,7 @@ test_command = $(or $($1.command), \
     $(call run,$(call test_board,$1),$(call test_image,$1)) $(call test_setting,$1,arguments))
 
 # ONLY keeps the tests whose names contain one of its words. BOARD, if given, keeps that board's.
-is_chosen = $(and $(filter $@,$(or $(call test_setting,$1,suite),test)), \
+is_chosen = $(and $(filter $@ $($@.pools),$(or $(call test_setting,$1,suite),test)), \
     $(if $(ONLY),$(strip $(foreach word,$(ONLY),$(findstring $(word),$1))),all), \
     $(if $(filter file,$(origin BOARD)),all,$(findstring @$(BOARD)+,$1+)))
 chosen = $(foreach t,$(sort $(TESTS)),$(if $(call is_chosen,$t),$t))
