@@ -29,6 +29,8 @@ static void *const *declare(struct snug_locals locals)
     if (!addresses) {
         return NULL;
     }
+    snug_kernel_require(snug_kernel.current != &snug_kernel.main || !snug_kernel.running,
+                        "a declaration of locals in the idle hook");
     for (size_t i = 0; addresses[i]; i++) {
         snug_kernel_require(snug_on_own_stack(addresses[i]),
                             "SNUG_LOCALS of a variable that is not on the task's stack");
@@ -52,6 +54,12 @@ void *snug_queue_receive_holding(struct snug_queue *queue, uint32_t timeout_tick
                                  struct snug_locals locals)
 {
     return snug_kernel_receive(queue, timeout_ticks, declare(locals));
+}
+
+void snug_kernel_run_holding(bool (*idle)(void), struct snug_locals locals)
+{
+    snug_kernel_adopt_main();
+    snug_kernel_run_with(idle, declare(locals));
 }
 
 /* Under the lock from the slide to the allocation, so that no other task takes the room. */
@@ -79,6 +87,7 @@ void *snug_allocate_waiting(size_t data_bytes, uint32_t kind, uint32_t timeout_t
     if (small || data_bytes >= snug_stats().total_bytes) {
         return small;
     }
+    snug_kernel_adopt_main();
     void *const *const declared = declare(locals);
 
     /* Nothing announces that an object has died, so the only way to find out is to look. */

@@ -37,6 +37,8 @@ struct snug_kernel {
     /* Written by `main`. */
     volatile bool running;
     const void *volatile main_live_from; /* NULL while `main` runs the program's own code */
+    void *const *volatile main_locals;   /* if not NULL, these stand for its frames from ... */
+    const void *main_declared_from;      /* ... here up */
     snug_switch_hook *on_switch;
 
     struct snug_mutex heap_lock;
@@ -63,6 +65,9 @@ static inline bool snug_on_own_stack(const void *address)
 
 /* snug_queue_receive, with the `locals` of a wait. */
 void *snug_kernel_receive(struct snug_queue *queue, uint32_t timeout_ticks, void *const *locals);
+
+/* snug_kernel_run, with the `locals` of a wait. */
+void snug_kernel_run_with(bool (*idle)(void), void *const *locals);
 
 /* Makes `main` a task and this kernel the heap's scheduler. Only the first call does anything. */
 void snug_kernel_adopt_main(void);

@@ -20,6 +20,7 @@ static void visit_locals(const struct snug_visitor *visitor, void *const *addres
 static void visit_task(const struct snug_visitor *visitor, const struct snug_task *task,
                        const void *stack_pointer)
 {
+    const void *top = task->stack_top;
     /* One consistent view, because a real-time task may run at any moment. */
     const uint32_t state = snug_port_mask();
     const struct snug_wait *const wait = task->wait;
@@ -28,10 +29,15 @@ static void visit_task(const struct snug_visitor *visitor, const struct snug_tas
     const void *const context = task->stack_pointer;
 
     snug_port_restore(state);
+    if (task == &snug_kernel.main) {
+        from = from ? from : snug_kernel.main_live_from;
+        if (snug_kernel.main_locals) {
+            visit_locals(visitor, snug_kernel.main_locals);
+            top = snug_kernel.main_declared_from;
+        }
+    }
     if (task == snug_kernel.current) {
         from = stack_pointer;
-    } else if (task == &snug_kernel.main && !from) {
-        from = snug_kernel.main_live_from;
     }
     if (locals) {
         /* A real-time task can only have declared that it has none. */
@@ -39,9 +45,9 @@ static void visit_task(const struct snug_visitor *visitor, const struct snug_tas
             visit_locals(visitor, locals);
         }
     } else if (from) {
-        visitor->stack(from, task->stack_top);
+        visitor->stack(from, top);
     } else {
-        snug_port_visit_context(visitor, context, task->stack_top);
+        snug_port_visit_context(visitor, context, top);
     }
 }
 

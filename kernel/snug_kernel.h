@@ -179,6 +179,7 @@ struct snug_locals {
      }),                                                                                           \
      &(variable)),
 
+void snug_kernel_run_holding(bool (*idle)(void), struct snug_locals locals);
 void snug_task_sleep_holding(uint32_t ticks, struct snug_locals locals);
 void *snug_queue_receive_holding(struct snug_queue *queue, uint32_t timeout_ticks,
                                  struct snug_locals locals);

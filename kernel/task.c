@@ -223,11 +223,12 @@ static void tick(void)
 }
 
 /* While it sleeps, only the frames of snug_kernel_run's callers hold pointers. */
-static void *idle_until_all_end(uintptr_t hook, uintptr_t unused, const void *stack_pointer)
+static void *idle_until_all_end(uintptr_t hook, uintptr_t locals, const void *stack_pointer)
 {
     bool (*const idle)(void) = (bool (*)(void))hook;
 
-    (void)unused;
+    snug_kernel.main_declared_from = stack_pointer;
+    snug_kernel.main_locals = (void *const *)locals;
     snug_kernel.main_live_from = stack_pointer;
     snug_kernel.running = true;
     snug_port_request_switch();
@@ -242,14 +243,20 @@ static void *idle_until_all_end(uintptr_t hook, uintptr_t unused, const void *st
     }
     snug_kernel.running = false;
     snug_kernel.main_live_from = NULL;
+    snug_kernel.main_locals = NULL;
     return NULL;
 }
 
-void snug_kernel_run(bool (*idle)(void))
+void snug_kernel_run_with(bool (*idle)(void), void *const *locals)
 {
     snug_kernel_require(!snug_kernel.running && !snug_port_in_interrupt(),
                         "snug_kernel_run outside main");
     snug_kernel_adopt_main();
     snug_board_start_tick(SNUG_TICK_HZ, tick);
-    (void)snug_port_enter((uintptr_t)idle, 0, idle_until_all_end);
+    (void)snug_port_enter((uintptr_t)idle, (uintptr_t)locals, idle_until_all_end);
+}
+
+void snug_kernel_run(bool (*idle)(void))
+{
+    snug_kernel_run_with(idle, NULL);
 }

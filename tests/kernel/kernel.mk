@@ -1,9 +1,25 @@
 kernel_test.sources := tests/kernel/tasks.c
 
-define kernel_test_program
-$(call program,kernel_$1,tests/kernel/$1.c)
-kernel_$1.uses += kernel kernel_test
-$(call test,kernel_$1,$(HOSTS) $(EMULATED))
-endef
+# $(call kernel_test,NAME,SOURCE,BOARDS[,CONFIGS])
+kernel_test = $(call program,kernel_$1,tests/kernel/$2.c)$(eval \
+    kernel_$1.uses += kernel kernel_test)$(eval kernel_$1.timeout := 20)$(call test,kernel_$1,$3,$4)
 
-$(foreach name,scheduling sharing,$(eval $(call kernel_test_program,$(name))))
+$(foreach name,scheduling sharing roots holding, \
+    $(call kernel_test,$(name),$(name),$(HOSTS) $(EMULATED)))
+
+kernel_fp_boards := $(foreach name,$(EMULATED),$(if $(findstring abi=hard,$($(name).cpu)),$(name)))
+$(call kernel_test,floating,floating,$(kernel_fp_boards))
+
+# $(call kernel_fault,FUNCTION,BOARDS,REPORT): the report must also name the guilty task.
+kernel_fault = $(call kernel_test,$1,faults,$2)$(eval kernel_$1.cflags := -DFAULT=$1)$(eval \
+    kernel_$1.status := 71)$(eval kernel_$1.expect := ^fault: $3, in .*task "second")
+
+$(call kernel_fault,overflow_masked,$(filter-out microbit,$(EMULATED)),stack overflow)
+$(call kernel_fault,overflow_yielding,host64 $(EMULATED),stack overflow)
+$(call kernel_fault,bad_instruction,$(EMULATED),(hard fault|bad instruction or operand))
+$(call kernel_fault,wait_in_interrupt,host64,a wait in an interrupt)
+$(call kernel_fault,wait_masked,host64,a wait with interrupts masked)
+$(call kernel_fault,wait_under_heap_lock,host64,a wait while holding the heap lock)
+$(call kernel_fault,unlock_unowned,host64,an unlock by other than the owner)
+$(call kernel_fault,end_holding,host64,a task ended while holding a lock)
+$(call kernel_fault,declare_static,host64,SNUG_LOCALS of a variable that is not on .*)

@@ -109,12 +109,39 @@ __attribute__((noinline, no_sanitize_address)) void scrub_stack(void)
     }
 }
 
+__attribute__((noinline)) uint8_t *new_parcel(uint8_t tag)
+{
+    CHECK(snug_bytes(24) && snug_bytes(24));
+
+    uint8_t *const parcel = snug_bytes(PARCEL_BYTES);
+
+    CHECK(parcel);
+    return memset(parcel, tag, PARCEL_BYTES);
+}
+
+bool parcel_is(const uint8_t *parcel, uint8_t tag)
+{
+    return snug_size(parcel) >= PARCEL_BYTES && parcel[0] == tag && parcel[PARCEL_BYTES - 1] == tag;
+}
+
+size_t parcels_alive(void)
+{
+    snug_collect();
+    return snug_stats().live_bytes / PARCEL_BYTES;
+}
+
 void start_fresh(void)
 {
+#ifdef SNUG_PORT_HOST
+    static char region[LARGEST_HEAP_BYTES];
+    const struct snug_layout layout = {.region = {region, region + sizeof region}};
+#else
     struct snug_layout layout;
 
     snug_port_layout(&layout);
-
+    /* RISC-V code holds addresses of static data rounded to 4 KiB, which would pin objects. */
+    layout.region.from = (const char *)layout.region.from + 2048;
+#endif
     const size_t size = (uintptr_t)layout.region.to - (uintptr_t)layout.region.from;
 
     CHECK_EQ(snug_init((void *)(uintptr_t)layout.region.from,

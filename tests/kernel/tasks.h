@@ -39,7 +39,7 @@ uint32_t counts_in(uint32_t microseconds);
 /* Overwrites the stack below the caller, where dead frames may hold heap addresses. */
 void scrub_stack(void);
 
-/* An address in a form that pins nothing, and back. */
+/* An address in a form that pins nothing. */
 static inline uintptr_t hide(const void *pointer)
 {
     uintptr_t hidden = ~(uintptr_t)pointer;
@@ -48,8 +48,18 @@ static inline uintptr_t hide(const void *pointer)
     return hidden;
 }
 
+/* A parcel is a bytes object full of `tag`, with garbage below it so that a slide would move it. */
+enum {
+    PARCEL_BYTES = 400
+};
+uint8_t *new_parcel(uint8_t tag);
+bool parcel_is(const uint8_t *parcel, uint8_t tag);
+
+/* Collects, and counts the parcels that survive in a heap that holds little else. */
+size_t parcels_alive(void);
+
 /* Runs a case on an empty heap, with an empty log. */
-#define RUN_FRESH(function) (start_fresh(), RUN(function))
+#define RUN_FRESH(function) (start_fresh(), scrub_stack(), RUN(function))
 void start_fresh(void);
 
 #endif
