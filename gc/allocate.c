@@ -22,6 +22,7 @@ SNUG_INLINE bool advance_run(size_t bound)
         snug_heap.limit = hole + hole_size(space, hole);
         snug_heap.cursor = hole;
         space->holes = *(snug_word *)hole;
+        snug_heap.has_objects = true;
         if (space->rover == (snug_word *)hole) {
             space->rover = &space->holes;
         }

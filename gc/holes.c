@@ -13,6 +13,7 @@ void snug_seal(void)
     const uintptr_t run = snug_heap.cursor;
     const size_t size = snug_heap.limit - run;
 
+    snug_heap.has_objects = snug_has_objects();
     if (size) {
         snug_write_header(space, run, size, SNUG_KIND_FREE);
     }
@@ -47,6 +48,7 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
             const uintptr_t object = cut(space, link, hole, room, size);
 
             snug_write_header(space, object, size, bits);
+            snug_heap.has_objects = true;
             return object;
         }
         space->rover = (snug_word *)hole;

@@ -107,6 +107,7 @@ static void *step(uintptr_t a, uintptr_t b, const void *stack_pointer)
             snug_extras.move_budget = idle.budget_bytes;
             snug_heap.collector->collect(stack_pointer, idle.slide_pays);
             snug_extras.move_budget = 0;
+            snug_heap.idle_collections += !snug_extras.giving_way;
         }
         snug_extras.may_give_way = false;
         snug_extras.giving_way = false;

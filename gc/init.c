@@ -42,6 +42,12 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
     if (status != SNUG_OK) {
         return status;
     }
+    if (snug_heap.permanent) {
+        return (uintptr_t)layout->region.from == snug_heap.region.from &&
+                       (uintptr_t)layout->region.to == snug_heap.region.to
+                   ? SNUG_OK
+                   : SNUG_REGION_IN_USE;
+    }
     snug_clear((uintptr_t)&snug_heap, (uintptr_t)&snug_heap.scheduler);
     snug_format_space(&snug_heap.space, layout->region);
     snug_heap.largest_space_bytes = snug_heap.space.bytes;

@@ -64,8 +64,7 @@ static bool resize_in_place(uintptr_t object, size_t data_bytes)
     return true;
 }
 
-/* Both objects are pinned meanwhile, and a pointer is never seen in halves. */
-static void copy(void *to, const void *from, size_t bytes)
+void snug_copy(void *to, const void *from, size_t bytes)
 {
     volatile snug_word *const target = to;
     const volatile snug_word *const source = from;
@@ -116,7 +115,7 @@ void *snug_resize(void *pointer, size_t size_bytes)
     void *const result = snug_heap.allocate_like ? snug_heap.allocate_like(object, size_bytes, kind)
                                                  : snug_allocate(size_bytes, kind);
     if (result) {
-        copy(result, pointer, old_bytes < size_bytes ? old_bytes : size_bytes);
+        snug_copy(result, pointer, old_bytes < size_bytes ? old_bytes : size_bytes);
     }
     return result;
 }

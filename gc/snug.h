@@ -36,7 +36,7 @@ enum snug_status {
 
 /* Makes an empty heap in `region`, which needs no alignment or clearing. NULL takes the region
  * between the linker's __snug_heap_start and __snug_heap_end. An earlier heap is forgotten, with
- * its ranges and hooks.
+ * its ranges and hooks; but once malloc has used it, it is kept, and any other region is refused.
  *
  * Returns: SNUG_OK, or why the heap cannot start; nothing has then changed.
  * Context: before any other task uses the heap.
@@ -188,6 +188,7 @@ struct snug_stats {
     size_t failed_bytes;    /* the last request that a full heap refused */
     uint32_t pinned_objects;
     uint32_t collections, slides; /* a slide counts as both */
+    uint32_t idle_collections;    /* those that snug_idle ran */
     uint32_t rescans;             /* blocks of 256 bytes searched after mark stack overflows */
     uint32_t longest_pause;       /* in counts of the clock given to snug_time_pauses, else 0 */
 };

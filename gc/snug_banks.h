@@ -23,6 +23,7 @@ enum snug_memory {
 struct snug_bank {
     struct snug_space space;
     struct snug_range range, self;
+    struct snug_bins bins;
 };
 
 /* Adds `region`, whose memory is of the given `kinds`, until the next snug_init.

@@ -244,6 +244,15 @@ void *snug_finish(uintptr_t object, size_t size, uint32_t kind);
 void *snug_allocate_unchecked(size_t data_bytes, uint32_t kind);
 void *snug_try_unchecked(size_t data_bytes, uint32_t kind);
 
+/* Copies between two objects, which are pinned meanwhile. No pointer is ever seen in halves. */
+void snug_copy(void *to, const void *from, size_t bytes);
+
+/* Whether a collected object may have been made since snug_init. */
+SNUG_INLINE bool snug_has_objects(void)
+{
+    return snug_heap.has_objects || snug_heap.limit;
+}
+
 /* Clears the 32-bit words [from, to). */
 void snug_clear(uintptr_t from, uintptr_t to);
 

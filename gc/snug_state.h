@@ -33,6 +33,12 @@ struct snug_range {
  * 0 with nothing lost. */
 typedef uintptr_t snug_taker(size_t size, uintptr_t context);
 
+/* Freed fixed blocks of one space, by size; see fixed_bins.h. */
+struct snug_bins {
+    struct snug_binned *heads[32];
+    uint32_t map; /* a bit for each list that is not empty */
+};
+
 struct snug_state {
     /* Changed with interrupts masked, or under the lock: the run, and the space's holes. */
     uintptr_t cursor, limit; /* the run: free memory that allocation bumps through */
@@ -44,6 +50,10 @@ struct snug_state {
     bool fragmented; /* the next collection should slide */
     bool in_hook;
     bool collecting, marking;
+    bool permanent;         /* the C library has blocks here, so snug_init must not forget them */
+    bool has_objects;       /* see snug_has_objects */
+    struct snug_bins *bins; /* the first space's; NULL before a fixed block, and in a collection */
+    void (*count_bins)(size_t *free_bytes, size_t *largest_bytes); /* adds them to the holes */
     uintptr_t *mark_top;
     const struct snug_collector *collector;
     snug_taker *take;
@@ -55,7 +65,7 @@ struct snug_state {
     const void *stack_top;     /* of a bare loop */
     size_t largest_space_bytes;
     size_t live_bytes, peak_live_bytes, pinned_bytes, failed_bytes;
-    uint32_t pinned_objects, collections, slides, rescans, longest_pause;
+    uint32_t pinned_objects, collections, idle_collections, slides, rescans, longest_pause;
     struct snug_range data, bss, libc_heap, region, self;
     uintptr_t mark_stack[SNUG_MARK_STACK_DEPTH];
 

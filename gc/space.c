@@ -106,13 +106,13 @@ uintptr_t snug_find(const struct snug_space *space, uintptr_t address)
 
 uintptr_t snug_object_at(uintptr_t address)
 {
-    const struct snug_space *space = snug_space_of(address);
+    const struct snug_space *const space = snug_space_of(address);
+    const uint32_t interrupts = snug_port_mask();
+    const bool in_run = address >= snug_heap.cursor && address < snug_heap.limit;
 
+    snug_port_restore(interrupts);
     /* The run has no header to read. */
-    if (!space || (address >= snug_heap.cursor && address < snug_heap.limit)) {
-        return 0;
-    }
-    return snug_find(space, address);
+    return space && !in_run ? snug_find(space, address) : 0;
 }
 
 size_t snug_large_size(const struct snug_space *space, uintptr_t object)

@@ -32,6 +32,9 @@ struct snug_stats snug_stats(void)
             }
         }
     }
+    if (snug_heap.bins) {
+        snug_heap.count_bins(&stats.free_bytes, &stats.largest_bytes);
+    }
     if (stats.largest_bytes) {
         stats.largest_bytes = SNUG_CHECKED ? snug_checked_largest(stats.largest_bytes)
                                            : stats.largest_bytes - SNUG_HEADER_BYTES;
@@ -42,6 +45,7 @@ struct snug_stats snug_stats(void)
     stats.failed_bytes = snug_heap.failed_bytes;
     stats.pinned_objects = snug_heap.pinned_objects;
     stats.collections = snug_heap.collections;
+    stats.idle_collections = snug_heap.idle_collections;
     stats.slides = snug_heap.slides;
     stats.rescans = snug_heap.rescans;
     stats.longest_pause = snug_heap.longest_pause;

@@ -15,7 +15,8 @@ const char *snug_status_text(enum snug_status status)
         return "the region is larger than 32 MiB, or reaches the last 4 KiB of the address space; "
                "split it into banks";
     case SNUG_REGION_IN_USE:
-        return "the region or its record is already part of the heap";
+        return "the region or its record is already part of the heap, or malloc has started the "
+               "heap elsewhere: define snug_malloc_start";
     case SNUG_NO_STACK:
         return "cannot find the stack: call snug_init_with, and set stack_top in its layout";
     case SNUG_NO_STATIC_DATA:
