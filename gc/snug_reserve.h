@@ -20,8 +20,8 @@ struct snug_reserve {
 };
 
 /* Defines an empty static reserve for up to `count` buffers of `size_bytes` each. */
-#define SNUG_RESERVE(name, count, size_bytes)                                                      \
-    static void *snug_buffers_##name[count];                                                       \
+#define SNUG_RESERVE(name, count, size_bytes) \
+    static void *snug_buffers_##name[count];  \
     static struct snug_reserve name = {snug_buffers_##name, (count), (size_bytes), 0, 0}
 
 /* Allocates buffers until the reserve is full. Each is a pinned object until it is taken and

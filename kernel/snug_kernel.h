@@ -28,7 +28,7 @@ extern "C" {
 /* ---- Tasks ---- */
 
 /* Defines a static stack with room for `bytes` of the task's own frames. */
-#define SNUG_STACK(name, bytes)                                       \
+#define SNUG_STACK(name, bytes)                                        \
     static uintptr_t name[SNUG_STACK_BYTES(bytes) / sizeof(uintptr_t)] \
         __attribute__((aligned(SNUG_STACK_ALIGNMENT)))
 
@@ -166,17 +166,17 @@ void *snug_queue_receive(struct snug_queue *queue, uint32_t timeout_ticks);
 struct snug_locals {
     void *const *addresses; /* ends with NULL */
 };
-#define SNUG_LOCALS(...)                                                                           \
+#define SNUG_LOCALS(...) \
     ((struct snug_locals){(void *const[]){SNUG_EACH(SNUG_LOCAL_ADDRESS, 0, __VA_ARGS__) NULL}})
 #define SNUG_NO_LOCALS ((struct snug_locals){(void *const[]){NULL}})
 /* No promise: the stack is scanned, and pins what it points to. */
 #define SNUG_ANY_LOCALS ((struct snug_locals){NULL})
 
-#define SNUG_LOCAL_ADDRESS(unused, variable)                                                       \
-    ((void)sizeof(struct {                                                                         \
-         _Static_assert(SNUG_IS_POINTER(variable), "a local must be a pointer: " #variable);       \
-         char member;                                                                              \
-     }),                                                                                           \
+#define SNUG_LOCAL_ADDRESS(unused, variable)                                                 \
+    ((void)sizeof(struct {                                                                   \
+         _Static_assert(SNUG_IS_POINTER(variable), "a local must be a pointer: " #variable); \
+         char member;                                                                        \
+     }),                                                                                     \
      &(variable)),
 
 void snug_kernel_run_holding(bool (*idle)(void), struct snug_locals locals);
@@ -189,15 +189,15 @@ void *snug_queue_receive_holding(struct snug_queue *queue, uint32_t timeout_tick
  *
  * Returns: NULL after the timeout; at once if the object could never fit.
  * Context: an ordinary task. */
-#define snug_new_waiting(name, timeout_ticks, locals)                                              \
-    ((snug_ctype_##name *)snug_allocate_waiting(                                                   \
+#define snug_new_waiting(name, timeout_ticks, locals) \
+    ((snug_ctype_##name *)snug_allocate_waiting(      \
         sizeof(snug_ctype_##name), snug_kind_of(&snug_type_##name), (timeout_ticks), (locals)))
-#define snug_alloc_waiting(size_bytes, timeout_ticks, locals)                                      \
+#define snug_alloc_waiting(size_bytes, timeout_ticks, locals) \
     snug_allocate_waiting((size_bytes), SNUG_KIND_UNTYPED, (timeout_ticks), (locals))
-#define snug_bytes_waiting(size_bytes, timeout_ticks, locals)                                      \
+#define snug_bytes_waiting(size_bytes, timeout_ticks, locals) \
     snug_allocate_waiting((size_bytes), SNUG_KIND_BYTES, (timeout_ticks), (locals))
-#define snug_refs_waiting(count, timeout_ticks, locals)                                            \
-    snug_allocate_waiting(snug_array_bytes(0, (count), sizeof(void *)), SNUG_KIND_REFS,            \
+#define snug_refs_waiting(count, timeout_ticks, locals)                                 \
+    snug_allocate_waiting(snug_array_bytes(0, (count), sizeof(void *)), SNUG_KIND_REFS, \
                           (timeout_ticks), (locals))
 void *snug_allocate_waiting(size_t data_bytes, uint32_t kind, uint32_t timeout_ticks,
                             struct snug_locals locals);

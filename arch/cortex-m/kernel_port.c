@@ -161,9 +161,10 @@ void snug_port_visit_context(const struct snug_visitor *visitor, const void *sta
     const struct switch_frame *const frame = stack_pointer;
     const uint32_t *next = (const uint32_t *)(frame + 1);
     /* A real-time task may have run over its old context since. Stay on its stack regardless. */
-    const bool has_fp = !(frame->exc_return & EXC_RETURN_NO_FP) &&
-                        (size_t)((const uint32_t *)stack_top - next) >=
-                            2 * FP_HALF_WORDS + FP_STATUS_WORDS + sizeof(struct exception_frame) / 4;
+    const bool has_fp =
+        !(frame->exc_return & EXC_RETURN_NO_FP) &&
+        (size_t)((const uint32_t *)stack_top - next) >=
+            2 * FP_HALF_WORDS + FP_STATUS_WORDS + sizeof(struct exception_frame) / 4;
 
     visit_general(visitor, frame->r4_to_r11, next);
     if (has_fp) {

@@ -18,7 +18,7 @@
 enum {
     COUNT_HZ = 1000000,
     NANOSECONDS_PER_COUNT = 1000,
-    UART_BYTE_COUNTS = 87,   /* 115,200 baud */
+    UART_BYTE_COUNTS = 87,    /* 115,200 baud */
     SHORTEST_WAIT_COUNTS = 30 /* leaves the program some time between signals */
 };
 

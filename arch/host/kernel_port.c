@@ -11,10 +11,12 @@
 #include "snug_scheduler.h"
 
 /* These are NULL unless AddressSanitizer is linked in. */
-__attribute__((weak)) void start_fibre_switch(void **fake_stack, const void *bottom,
-                                              size_t size) __asm__("__sanitizer_start_switch_fiber");
-__attribute__((weak)) void finish_fibre_switch(void *fake_stack, const void **bottom,
-                                               size_t *size) __asm__("__sanitizer_finish_switch_fiber");
+__attribute__((weak)) void
+start_fibre_switch(void **fake_stack, const void *bottom,
+                   size_t size) __asm__("__sanitizer_start_switch_fiber");
+__attribute__((weak)) void
+finish_fibre_switch(void *fake_stack, const void **bottom,
+                    size_t *size) __asm__("__sanitizer_finish_switch_fiber");
 __attribute__((weak)) void unpoison(const void *from,
                                     size_t size) __asm__("__asan_unpoison_memory_region");
 

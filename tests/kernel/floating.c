@@ -9,30 +9,35 @@ enum {
 static volatile uint32_t released;
 static uintptr_t hidden_parcel;
 
-#define ALL_FP "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "d8", "d9", "d10", "d11", "d12", "d13", "d14", "d15"
-#define EACH_FP(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12) f(13) f(14) f(15) EACH_PRESERVED_FP(f)
-#define EACH_PRESERVED_FP(f) f(16) f(17) f(18) f(19) f(20) f(21) f(22) f(23) f(24) f(25) f(26) f(27) f(28) f(29) f(30) f(31)
+#define ALL_FP                                                                                     \
+    "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "d8", "d9", "d10", "d11", "d12", "d13", "d14", \
+        "d15"
+#define EACH_FP(f)                                                                        \
+    f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7) f(8) f(9) f(10) f(11) f(12) f(13) f(14) f(15) \
+        EACH_PRESERVED_FP(f)
+#define EACH_PRESERVED_FP(f) \
+    f(16) f(17) f(18) f(19) f(20) f(21) f(22) f(23) f(24) f(25) f(26) f(27) f(28) f(29) f(30) f(31)
 
 /* Clears the registers that a call may change, and all floating-point ones. */
-#define CLEAR_REGISTERS                                                                            \
-    "mov r0, #0\n mov r1, r0\n mov r2, r0\n mov r3, r0\n mov r12, r0\n mov lr, r0\n"               \
+#define CLEAR_REGISTERS                                                              \
+    "mov r0, #0\n mov r1, r0\n mov r2, r0\n mov r3, r0\n mov r12, r0\n mov lr, r0\n" \
     ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n vmov d\\n, r0, r0\n .endr\n"
 #define AWAIT_RELEASE "1: ldr r0, [%[released]]\n cmp r0, #0\n beq 1b\n"
 #define SLEEP "mov r0, #4\n bl snug_task_sleep\n"
 
 /* Runs `wait` with the parcel's address in register s`n` and nowhere else. */
-#define HOLD(name, n, wait)                                                                        \
-    static void name##n(void *unused)                                                              \
-    {                                                                                              \
-        uintptr_t word = hidden_parcel;                                                            \
-                                                                                                   \
-        (void)unused;                                                                              \
-        __asm__ volatile(CLEAR_REGISTERS "mvn %[word], %[word]\n vmov s" #n ", %[word]\n"          \
-                                         "mov %[word], #0\n" wait "vmov %[word], s" #n             \
-                         : [word] "+&r"(word)                                                      \
-                         : [released] "r"(&released), "X"(snug_task_sleep)                         \
-                         : "r0", "r1", "r2", "r3", "r12", "lr", "cc", "memory", ALL_FP);           \
-        CHECK(parcel_is((const uint8_t *)word, 7));                                                \
+#define HOLD(name, n, wait)                                                               \
+    static void name##n(void *unused)                                                     \
+    {                                                                                     \
+        uintptr_t word = hidden_parcel;                                                   \
+                                                                                          \
+        (void)unused;                                                                     \
+        __asm__ volatile(CLEAR_REGISTERS "mvn %[word], %[word]\n vmov s" #n ", %[word]\n" \
+                                         "mov %[word], #0\n" wait "vmov %[word], s" #n    \
+                         : [word] "+&r"(word)                                             \
+                         : [released] "r"(&released), "X"(snug_task_sleep)                \
+                         : "r0", "r1", "r2", "r3", "r12", "lr", "cc", "memory", ALL_FP);  \
+        CHECK(parcel_is((const uint8_t *)word, 7));                                       \
     }
 #define DEFINE_SPINNER(n) HOLD(spin_with_s, n, AWAIT_RELEASE)
 #define DEFINE_SLEEPER(n) HOLD(sleep_with_s, n, SLEEP)
