@@ -1,0 +1,62 @@
+/* Fixed blocks: memory that never moves and is freed by hand, for DMA, stacks and libraries.
+ *
+ * They share the heap with collected objects, and memory that one side gives up serves the other.
+ * They are packed against the top of each region, so that the movable space stays in one piece. */
+#ifndef SNUG_FIXED_H
+#define SNUG_FIXED_H
+
+#include "snug.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each of these three returns a block aligned to 8 bytes or more. A size of 0 gives a distinct
+ * block. Its contents are unspecified, but keep no collected object alive.
+ *
+ * Returns: NULL if it does not fit even after a slide; at once if it never could, or the caller
+ *          is an interrupt. The heap is then intact.
+ * Cost:    constant plus clearing, while a freed block of a larger size class is at hand. Else a
+ *          search of the holes, and a slide if that makes room or a better place. */
+
+/* A block that is scanned: its pointers keep their objects alive and in place. */
+void *snug_fixed(size_t size_bytes);
+
+/* A block that holds no pointers to collected objects, and costs a collection nothing. */
+void *snug_fixed_bytes(size_t size_bytes);
+
+/* Either of those at a multiple of `alignment`, in a bank that has all of `kinds` (see
+ * snug_banks.h; 0 for any). NULL if `alignment` is not a power of two. */
+void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, uint8_t kinds);
+
+/* As realloc. A fixed block stays fixed, pointer-free if it was, and in memory of its bank's
+ * kinds; if it moves, the old one is freed and the new one is aligned to 8. A collected object
+ * goes to snug_resize, and NULL to snug_fixed.
+ *
+ * Returns: NULL, with `block` intact, if there is no room or snug_bad_free was called.
+ * Cost:    constant when it shrinks or a freed block follows it; else an allocation and a copy. */
+void *snug_fixed_resize(void *block, size_t size_bytes);
+
+/* Frees a fixed block. Does nothing with NULL or a collected object. Any other pointer goes to
+ * snug_bad_free, and the heap is not changed.
+ *
+ * Context: any. What an interrupt frees is released when memory is next needed.
+ * Cost:    constant. */
+void snug_free(void *block);
+
+/* Told of a double or wild free, with no lock held. The default calls snug_panic; define this
+ * function to replace it. It may return. */
+void snug_bad_free(const char *what, const void *pointer);
+
+/* Keeps `size_bytes` of the first region back from collected objects, in one piece where pins
+ * allow, so that fixed blocks of that total with their headers can still be had when those fill
+ * the heap. Every collection makes it up again. 0 removes it.
+ *
+ * Returns: whether that much is free now. The setting holds either way.
+ * Cost:    a slide. */
+bool snug_set_headroom(size_t size_bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
