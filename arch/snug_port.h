@@ -31,6 +31,17 @@ extern "C" {
 #error "Snug has ports for Cortex-M, RV32 and a Linux host; this target is none of them"
 #endif
 
+/* Tells of a fault, where the port has a way. In firmware it leaves both in registers, for a
+ * debugger. */
+#ifdef SNUG_PORT_HOST
+void snug_port_say(const char *what, const void *where);
+#else
+static inline void snug_port_say(const char *what, const void *where)
+{
+    __asm__ volatile("" : : "r"(what), "r"(where));
+}
+#endif
+
 /* The addresses [from, to). */
 struct snug_span {
     const void *from, *to;

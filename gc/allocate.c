@@ -2,62 +2,35 @@
 #include "holes.h"
 
 enum {
-    SHORT_RUN_BYTES = 64, /* less than this is given up for the next hole */
+    /* A larger request would waste too much by passing over holes for good. */
+    RUN_REQUEST_BYTES = 1024,
     HOOK_ROUNDS = 8,
 };
 
-/* Makes the lowest hole the run, if the run is shorter than `bound`, which is a small size. */
-SNUG_INLINE bool advance_run(size_t bound)
+/* Gives up a run that is shorter than `size`, which is small, for the lowest hole. Returns false
+ * if there is none. */
+SNUG_INLINE bool advance_run(size_t size)
 {
     struct snug_space *const space = &snug_heap.space;
     const uint32_t interrupts = snug_port_mask();
-    const size_t left = snug_heap.limit - snug_heap.cursor;
+    const uintptr_t run = snug_heap.cursor;
+    const size_t left = snug_heap.limit - run;
     const uintptr_t hole = space->holes;
-    const bool advances = left < bound && hole;
 
-    if (advances) {
-        if (left) {
-            *snug_header_of(snug_heap.cursor) = snug_size_field(left);
-        }
-        snug_heap.limit = hole + hole_size(space, hole);
-        snug_heap.cursor = hole;
-        space->holes = *(snug_word *)hole;
-        snug_heap.has_objects = true;
-        if (space->rover == (snug_word *)hole) {
-            space->rover = &space->holes;
-        }
-    }
-    snug_port_restore(interrupts);
-    return advances;
-}
-
-/* Cuts a small object from the next hole that fits; 0 at the end of the list. */
-SNUG_INLINE uintptr_t cut_next_fit(size_t size)
-{
-    struct snug_space *const space = &snug_heap.space;
-
-    for (;;) {
-        const uint32_t interrupts = snug_port_mask();
-        snug_word *const link = space->rover;
-        const uintptr_t hole = *link;
-
-        if (!hole) {
-            snug_port_restore(interrupts);
-            return 0;
-        }
-
-        const size_t room = hole_size(space, hole);
-        if (room >= size) {
-            uintptr_t object = cut(space, link, hole, room, size);
-
-            *snug_header_of(object) = snug_size_field(size) + SNUG_KIND_BYTES;
-            __asm__ volatile("" : "+r"(object)); /* as in snug_bump */
-            snug_port_restore(interrupts);
-            return object;
-        }
-        space->rover = (snug_word *)hole;
+    /* Another task may have advanced it already. */
+    if (SNUG_UNLIKELY(left >= size || !hole)) {
         snug_port_restore(interrupts);
+        return left >= size;
     }
+    if (SNUG_LIKELY(left)) {
+        *snug_header_of(run) = snug_size_field(left) + SNUG_KIND_FREE;
+    }
+    snug_heap.cursor = hole;
+    snug_heap.limit = hole + hole_size(space, hole);
+    space->holes = *(snug_word *)hole;
+    snug_port_restore(interrupts);
+    space->wasted += left; /* an estimate, which a race does not harm */
+    return true;
 }
 
 void *snug_finish(uintptr_t object, size_t size, uint32_t kind)
@@ -100,9 +73,9 @@ uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const vo
             snug_unlock();
             return 0;
         }
-        for (bool slide = snug_heap.fragmented, slid = false;
-             !(object = take(size, context)) && !slid; slid = slide, slide = true) {
-            snug_heap.collector->collect(stack_pointer, slide);
+        for (bool slid = false; !(object = take(size, context)) && !slid;) {
+            slid = snug_heap.fragmented || snug_heap.retrying;
+            snug_heap.collector->collect(stack_pointer, slid);
             snug_heap.retrying = true;
         }
         snug_heap.retrying = false;
@@ -123,13 +96,14 @@ void *snug_allocate_elsewhere(size_t size, uint32_t kind)
 {
     uintptr_t object;
 
-    if (!(advance_run(SHORT_RUN_BYTES) && snug_bump(size, SNUG_KIND_BYTES, false, &object))) {
-        object = cut_next_fit(size);
-        if (!object) {
-            return snug_port_enter(size, kind, allocate_locked);
+    if (SNUG_LIKELY(size <= RUN_REQUEST_BYTES)) {
+        while (SNUG_LIKELY(advance_run(size))) {
+            if (SNUG_LIKELY(snug_bump(size, SNUG_KIND_BYTES, false, &object))) {
+                return kind == SNUG_KIND_BYTES ? (void *)object : snug_finish(object, size, kind);
+            }
         }
     }
-    return kind == SNUG_KIND_BYTES ? (void *)object : snug_finish(object, size, kind);
+    return snug_port_enter(size, kind, allocate_locked);
 }
 
 void *snug_allocate_unchecked(size_t data_bytes, uint32_t kind)

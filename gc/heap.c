@@ -45,13 +45,14 @@ void snug_notify(enum snug_event event, const struct snug_visitor *visitor)
 
 __attribute__((weak)) void snug_panic(const char *what, const void *where)
 {
-    /* Both stay in registers for a debugger. */
-    SNUG_KEEP(what);
-    SNUG_KEEP(where);
+    snug_port_say(what, where);
     __builtin_trap();
 }
 
 void snug_damaged(uintptr_t where)
 {
+    if (SNUG_CHECKED) {
+        snug_checked_diagnose();
+    }
     snug_panic("damaged heap", (const void *)where);
 }

@@ -1,10 +1,7 @@
-/* Allocation from the holes between survivors.
+/* Allocation from the holes between survivors, under the lock.
  *
- * The run is used up first. When little of it is left, the lowest hole becomes the run. A request
- * that a longer run cannot serve is cut from the top of the next hole that fits, so the holes it
- * passes are left for smaller requests.
- *
- * Each step masks interrupts briefly and leaves the holes consistent, so tasks need no lock. */
+ * Small requests use up the holes in turn, as runs. Any other is cut from the top of the next hole
+ * that fits, so the holes that it passes are left for smaller ones. */
 #include "holes.h"
 
 void snug_seal(void)
@@ -13,6 +10,10 @@ void snug_seal(void)
     const uintptr_t run = snug_heap.cursor;
     const size_t size = snug_heap.limit - run;
 
+    /* The holes that became runs lie below all that are left, and the rover may be among them. */
+    if (!space->holes || (uintptr_t)space->rover < space->holes) {
+        space->rover = &space->holes;
+    }
     snug_heap.has_objects = snug_has_objects();
     if (size) {
         snug_write_header(space, run, size, SNUG_KIND_FREE);
@@ -24,22 +25,28 @@ void snug_seal(void)
     /* In this order, so that snug_object_at in an interrupt never sees a wider run. */
     *(volatile uintptr_t *)&snug_heap.limit = 0;
     *(volatile uintptr_t *)&snug_heap.cursor = 0;
-    space->rover = &space->holes;
 }
 
 uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
 {
     /* Go on from the rover, and then try the whole list. */
-    for (bool whole = false;;) {
-        snug_word *const link = space->rover;
+    bool whole = space->rover == &space->holes;
+    size_t passed = 0;
+
+    for (snug_word *link = space->rover;;) {
         const uintptr_t hole = *link;
 
-        if (!hole) {
-            space->rover = &space->holes;
-            if (whole) {
-                return 0;
+        if (!hole && whole) {
+            /* When most of what a sweep found went unused, another would do no better. */
+            if (space->swept && space->wasted + passed > space->swept - space->swept / 3) {
+                snug_heap.fragmented = true;
             }
+            return 0;
+        }
+        if (!hole) {
+            link = &space->holes;
             whole = true;
+            passed = 0;
             continue;
         }
 
@@ -47,11 +54,16 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
         if (room >= size) {
             const uintptr_t object = cut(space, link, hole, room, size);
 
+            space->rover = link;
             snug_write_header(space, object, size, bits);
             snug_heap.has_objects = true;
             return object;
         }
-        space->rover = (snug_word *)hole;
+        passed += room;
+        if (passed > space->bytes) {
+            snug_damaged(hole); /* the list loops */
+        }
+        link = (snug_word *)hole;
     }
 }
 

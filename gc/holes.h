@@ -1,4 +1,4 @@
-/* The steps that the locked and the lock-free searches of the holes share. */
+/* The steps that every search of the holes shares. */
 #ifndef SNUG_HOLES_H
 #define SNUG_HOLES_H
 
@@ -15,11 +15,16 @@ SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
     }
 
     const uint32_t header = *snug_header_of(hole);
-    const size_t size = snug_size_of(space, hole, header);
-    if (SNUG_UNLIKELY(!snug_is_free(header) || offset + size > space->bytes)) {
+    size_t granules = snug_granules(header);
+    /* No call, since interrupts may be masked. A word follows the last page's entry. */
+    if (SNUG_UNLIKELY(!granules)) {
+        granules = snug_page_entry(space, hole)[1] / SNUG_GRANULE_BYTES;
+    }
+    if (SNUG_UNLIKELY(!snug_is_free(header) ||
+                      granules * SNUG_GRANULE_BYTES - 1 >= space->bytes - offset)) {
         snug_damaged(hole);
     }
-    return size;
+    return granules * SNUG_GRANULE_BYTES;
 }
 
 /* Cuts `size` bytes from the top of `hole`, which has `room` and is found through `link`. */
@@ -30,6 +35,7 @@ SNUG_INLINE uintptr_t cut(struct snug_space *space, snug_word *link, uintptr_t h
 
     if (left < SNUG_LINKED_HOLE_BYTES) {
         *link = *(snug_word *)hole;
+        space->rover = link;
     }
     snug_write_header(space, hole, left, SNUG_KIND_FREE);
     snug_set_start(space->starts, hole + left);

@@ -68,6 +68,9 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
     if (SNUG_CHECKED) {
         snug_checked_init();
     }
+    if (SNUG_WIPE) {
+        snug_wipe_init();
+    }
     return SNUG_OK;
 }
 

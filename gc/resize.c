@@ -30,6 +30,9 @@ static bool resize_in_place(uintptr_t object, size_t data_bytes)
     if (end > (before_run ? snug_heap.limit : old_end)) {
         return false;
     }
+    if (SNUG_WIPE) {
+        snug_wipe(object + data_bytes, old_end - SNUG_HEADER_BYTES);
+    }
     if ((header & SNUG_TYPE_MASK) != SNUG_KIND_BYTES) {
         /* Stale pointers in the slack would keep objects alive, and come back on growth. */
         const uintptr_t kept = object + (data_bytes < old_end - object - SNUG_HEADER_BYTES
@@ -87,28 +90,35 @@ void *snug_resize(void *pointer, size_t size_bytes)
     if (!pointer) {
         return snug_alloc(size_bytes);
     }
-    if (!snug_may_call() || snug_object_at(object) != object ||
-        size_bytes >= snug_heap.largest_space_bytes) {
+
+    const uintptr_t found = snug_may_call() ? snug_object_at(object) : 0;
+    if (!found || size_bytes >= snug_heap.largest_space_bytes) {
         return NULL;
     }
 
-    const uint32_t header = *snug_header_of(object);
+    /* A cell cannot grow, so it becomes an ordinary array of its type. */
+    const bool pooled = snug_is_slab(*snug_header_of(found));
+    const struct snug_cell self = pooled ? snug_heap.cells->find(found, object)
+                                         : (struct snug_cell){found, 0, *snug_header_of(found)};
+    const uint32_t header = self.header;
     const uint32_t kind = header & SNUG_TYPE_MASK;
-    if ((header & SNUG_FIXED) || kind == SNUG_KIND_CELLS) {
+    if (self.start != object || (header & SNUG_FIXED)) {
         return NULL;
     }
     size_bytes = whole_elements(object, header, size_bytes);
 
     /* The checked build keeps a guard at the end of each object, so it always copies. */
     snug_lock();
-    const bool done = !SNUG_CHECKED && !snug_heap.collecting && resize_in_place(object, size_bytes);
+    const bool done =
+        pooled ? size_bytes <= self.size_bytes
+               : !SNUG_CHECKED && !snug_heap.collecting && resize_in_place(object, size_bytes);
     snug_unlock();
     if (done) {
         return pointer;
     }
 
     const size_t old_bytes = snug_size(pointer);
-    if (*snug_holds_of(object)) {
+    if (header >> SNUG_HOLDS_SHIFT) {
         return size_bytes <= old_bytes ? pointer : NULL;
     }
 
@@ -116,6 +126,9 @@ void *snug_resize(void *pointer, size_t size_bytes)
                                                  : snug_allocate(size_bytes, kind);
     if (result) {
         snug_copy(result, pointer, old_bytes < size_bytes ? old_bytes : size_bytes);
+        if (snug_heap.on_copy) {
+            snug_heap.on_copy(object, (uintptr_t)result);
+        }
     }
     return result;
 }

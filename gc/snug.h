@@ -83,9 +83,7 @@ const char *snug_status_text(enum snug_status status);
  * Cost:    constant, plus clearing. When no hole fits: a collection, and a slide if need be. */
 
 /* A cleared object of a declared type. */
-#define snug_new(name)                                                    \
-    ((snug_ctype_##name *)snug_allocate_inline(sizeof(snug_ctype_##name), \
-                                               snug_kind_of(&snug_type_##name), true))
+#define snug_new(name) ((snug_ctype_##name *)snug_new_object_##name(true))
 
 /* A cleared array of `count` objects; for a flexible type, one object with `count` elements. */
 #define snug_new_array(name, count)                                        \
@@ -114,9 +112,7 @@ SNUG_INLINE void *snug_refs(size_t count)
 /* For a task that cannot wait: these never collect or search, and take constant time apart from
  * clearing. They return NULL for more than SNUG_SMALL_DATA_BYTES, and when neither the current
  * hole nor the next one fits; another try looks at another hole. */
-#define snug_try_new(name)                                             \
-    ((snug_ctype_##name *)snug_try_allocate(sizeof(snug_ctype_##name), \
-                                            snug_kind_of(&snug_type_##name)))
+#define snug_try_new(name) ((snug_ctype_##name *)snug_new_object_##name(false))
 #define snug_try_bytes(size_bytes) snug_try_allocate((size_bytes), SNUG_KIND_BYTES)
 
 /* An object of the same type and contents as `object`, with room for `size_bytes`. New space is

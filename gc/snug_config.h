@@ -19,4 +19,13 @@
 #error "SNUG_CHECKED must be 0 or 1"
 #endif
 
+/* 1 overwrites what a collection, a shrink or a free gives up, so that no copy of a secret stays
+ * behind. Each collection then also takes time linear in the free memory. */
+#ifndef SNUG_WIPE
+#define SNUG_WIPE 0
+#endif
+#if SNUG_WIPE != 0 && SNUG_WIPE != 1
+#error "SNUG_WIPE must be 0 or 1"
+#endif
+
 #endif

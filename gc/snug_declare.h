@@ -113,8 +113,21 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
             (exact),                                                                           \
             (flexible)}
 
-#define SNUG_DEFINE_PLAIN(name, exact, ctype, ...) \
-    SNUG_DEFINE(name, exact, false, 0, sizeof(ctype), SNUG_NO_OFFSET, ctype, __VA_ARGS__)
+/* What snug_new and snug_try_new call; a pool defines its own. The last line takes the semicolon.
+ */
+#define SNUG_DEFINE_NEW(name)                                                            \
+    SNUG_INLINE void *snug_new_object_##name(bool may_collect)                           \
+    {                                                                                    \
+        const uint32_t kind = snug_kind_of(&snug_type_##name);                           \
+                                                                                         \
+        return may_collect ? snug_allocate_inline(sizeof(snug_ctype_##name), kind, true) \
+                           : snug_try_allocate(sizeof(snug_ctype_##name), kind);         \
+    }                                                                                    \
+    struct snug_type
+
+#define SNUG_DEFINE_PLAIN(name, exact, ctype, ...)                                         \
+    SNUG_DEFINE(name, exact, false, 0, sizeof(ctype), SNUG_NO_OFFSET, ctype, __VA_ARGS__); \
+    SNUG_DEFINE_NEW(name)
 
 #define SNUG_DEFINE_FLEXIBLE(name, exact, tail, ctype, ...)                              \
     SNUG_STATIC_ASSERT(!SNUG_HOLDS_POINTERS(SNUG_MEMBER(ctype, tail)[0]) ||              \
@@ -123,7 +136,8 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
     SNUG_DEFINE(name, exact, true, sizeof(ctype), sizeof SNUG_MEMBER(ctype, tail)[0],    \
                 SNUG_HOLDS_POINTERS(SNUG_MEMBER(ctype, tail)[0]) ? offsetof(ctype, tail) \
                                                                  : SNUG_NO_OFFSET,       \
-                ctype, __VA_ARGS__)
+                ctype, __VA_ARGS__);                                                     \
+    SNUG_DEFINE_NEW(name)
 
 /* LLD drops a section that only its __start_ symbol refers to, unless it is retained. */
 #ifdef __clang__

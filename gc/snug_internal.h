@@ -54,6 +54,7 @@ struct snug_collector {
     void (*collect)(const void *stack_pointer, bool slide);
     /* Marks all that the objects marked so far lead to. */
     void (*drain)(void);
+    const struct snug_visitor *marker;
     /* Counts `cycles` of work towards the next call of the pacer. Returns false once marking is
      * giving way. NULL in the plain collector. */
     bool (*pace)(int32_t cycles);
@@ -102,10 +103,15 @@ SNUG_INLINE bool snug_is_free(uint32_t header)
     return (header & SNUG_TYPE_MASK) == SNUG_KIND_FREE;
 }
 
-/* The size in a header at rest; 0 for a large object. */
+/* The size in a header at rest, in granules; 0 for a large object. */
+SNUG_INLINE size_t snug_granules(uint32_t header)
+{
+    return (header & SNUG_SIZE_MASK) >> SNUG_SIZE_SHIFT;
+}
+
 SNUG_INLINE size_t snug_small_size(uint32_t header)
 {
-    return (size_t)((header & SNUG_SIZE_MASK) >> SNUG_SIZE_SHIFT) * SNUG_GRANULE_BYTES;
+    return snug_granules(header) * SNUG_GRANULE_BYTES;
 }
 
 size_t snug_large_size(const struct snug_space *space, uintptr_t object);
@@ -113,9 +119,12 @@ size_t snug_large_size(const struct snug_space *space, uintptr_t object);
 /* The size of an object or filler at rest. */
 SNUG_INLINE size_t snug_size_of(const struct snug_space *space, uintptr_t object, uint32_t header)
 {
-    const size_t size = snug_small_size(header);
+    size_t granules = snug_granules(header);
 
-    return SNUG_LIKELY(size) ? size : snug_large_size(space, object);
+    if (SNUG_UNLIKELY(!granules)) {
+        granules = snug_large_size(space, object) / SNUG_GRANULE_BYTES;
+    }
+    return granules * SNUG_GRANULE_BYTES;
 }
 
 /* The end of the whole words of an object's data. */
@@ -151,6 +160,11 @@ SNUG_INLINE const struct snug_type *snug_type_of(uintptr_t object, uint32_t head
 }
 
 const char *snug_type_name(uintptr_t object, uint32_t header);
+
+/* Shows `visitor` the declared slots and scanned words of the object or cell at [object, end),
+ * whose type is in `header` and is not bytes, free or a slab. */
+void snug_visit_pointers(const struct snug_visitor *visitor, uintptr_t object, uint32_t header,
+                         uintptr_t end);
 
 /* ---- Spaces (space.c) ---- */
 
@@ -223,6 +237,18 @@ SNUG_INLINE size_t snug_mover_size(const struct snug_space *space, uintptr_t obj
 /* The least filler that can hold a link. */
 #define SNUG_LINKED_HOLE_BYTES (2 * sizeof(snug_word))
 
+/* The run is [start, end); it is empty when they are equal, and their value then means nothing.
+ * Read both under the lock, or with interrupts masked. */
+SNUG_INLINE uintptr_t snug_run_start(void)
+{
+    return snug_heap.cursor;
+}
+
+SNUG_INLINE uintptr_t snug_run_end(void)
+{
+    return snug_heap.limit;
+}
+
 /* Under the lock: ends the run, so that TILED holds without exception, and puts what is left of
  * it back at the head of the holes. */
 void snug_seal(void);
@@ -269,14 +295,31 @@ void snug_note_held(struct snug_space *space, uintptr_t object);
 
 /* ---- Pacing and pools, which only the extended collector looks at ---- */
 
+/* A cell as if it were an object. Its header has its type, SNUG_MARKED and one hold if pinned. */
+struct snug_cell {
+    uintptr_t start;
+    uint32_t size_bytes, header;
+};
+
 struct snug_cell_hooks {
     /* Marking found `address` in `slab`. Returns whether the slab has new cells to trace. */
     bool (*reach)(uintptr_t slab, uintptr_t address, bool pin);
     /* Shows `visitor` the cells that are still to trace; or, if `updating`, all live cells. */
     void (*visit)(uintptr_t slab, const struct snug_visitor *visitor, bool updating);
-    /* Where the cell at `address` went, before its slab's own move. */
-    uintptr_t (*forward)(uintptr_t slab, uintptr_t address);
+    /* Marking is over: frees dead cells and unmarks empty slabs; before a slide, packs the rest. */
+    void (*settle)(const void *stack_pointer);
+    /* The cell in use that `address` lies in; all zero if there is none. Any context. */
+    struct snug_cell (*find)(uintptr_t slab, uintptr_t address);
+    /* snug_pin if `change` is 1, and snug_unpin if it is -1. */
+    bool (*hold)(uintptr_t slab, uintptr_t address, int change);
+    /* Under the lock: takes back cells set aside for allocation, and clears all marks of cells. */
+    void (*rest)(void);
 };
+
+SNUG_INLINE bool snug_is_slab(uint32_t header)
+{
+    return (header & SNUG_TYPE_MASK) == SNUG_KIND_CELLS;
+}
 
 struct snug_extras {
     void (*pacer)(void); /* called at bounded intervals; sets `giving_way` if it may */
@@ -285,7 +328,6 @@ struct snug_extras {
     bool stale_marks;   /* marking gave way, and its marks are still in the headers */
     size_t move_budget; /* if not 0, a slide moves about this many bytes and stops */
     size_t moved_bytes; /* by the last slide */
-    const struct snug_cell_hooks *cells;
     /* If set, takes the place of a slide's three passes. */
     void (*reorder)(const void *stack_pointer);
 };
@@ -309,10 +351,20 @@ void snug_extended_sweep(struct snug_space *space); /* clears SNUG_MARKED, not S
  * given snug_mover_header. */
 void snug_extended_update(const void *stack_pointer);
 
+/* ---- Wiping (wipe.c) ---- */
+
+void snug_wipe_init(void);
+/* Zeroes the bytes [from, to), which an object is giving up. */
+void snug_wipe(uintptr_t from, uintptr_t to);
+
 /* ---- The checked build (checked.c) ---- */
 
 __attribute__((noreturn)) void snug_misuse(const char *mistake, const void *where);
 void snug_checked_init(void);
+/* Checks the guard of a fixed block that is being freed, and poisons it. Any context. */
+void snug_checked_free(uintptr_t block);
+/* Reports the mistake behind a damaged header, if it can find one. */
+void snug_checked_diagnose(void);
 /* Stands in for every allocation, and passes it on to `allocate`. Bits of `kind` outside
  * SNUG_TYPE_MASK are for `allocate`. It must not collect if that is snug_try_unchecked. */
 typedef void *snug_allocator(size_t data_bytes, uint32_t kind);

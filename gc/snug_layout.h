@@ -45,8 +45,8 @@ enum snug_header_bits {
 
 /* The type field, in place. Declared types follow these. */
 enum snug_kind {
-    SNUG_KIND_FREE = 0 << SNUG_TYPE_SHIFT,
-    SNUG_KIND_BYTES = 1 << SNUG_TYPE_SHIFT,
+    SNUG_KIND_BYTES = 0 << SNUG_TYPE_SHIFT,
+    SNUG_KIND_FREE = 1 << SNUG_TYPE_SHIFT,
     SNUG_KIND_REFS = 2 << SNUG_TYPE_SHIFT,
     SNUG_KIND_UNTYPED = 3 << SNUG_TYPE_SHIFT,
     SNUG_KIND_CELLS = 4 << SNUG_TYPE_SHIFT, /* a slab of a pool */

@@ -10,11 +10,13 @@ struct snug_space {
     uintptr_t starts; /* a bit for each granule, highest first: an object or filler starts here */
     uintptr_t base;   /* the first object */
     size_t bytes;
+    size_t wasted;    /* free bytes that allocation has passed over since the last collection */
     uintptr_t pages;  /* a word for each page; see snug_internal.h */
     snug_word holes;  /* fillers to allocate from, linked in address order by their first word */
     snug_word *rover; /* the link to the hole where the search for a fit goes on */
     uintptr_t held_from, held_to; /* explicitly pinned and fixed objects start in this range */
-    uintptr_t first_gap;          /* in a slide, nothing below this moves */
+    size_t swept;        /* the free bytes that the last collection found, if it did not slide */
+    uintptr_t first_gap; /* in a slide, nothing below this moves */
     struct snug_space *next;
     uint32_t dirty;        /* the first page with grey objects, counted from 1 */
     uint8_t forward_shift; /* where a mover's new address starts in its header */
@@ -35,7 +37,7 @@ typedef uintptr_t snug_taker(size_t size, uintptr_t context);
 
 /* Freed fixed blocks of one space, by size; see fixed_bins.h. */
 struct snug_bins {
-    struct snug_binned *heads[32];
+    snug_word heads[32];
     uint32_t map; /* a bit for each list that is not empty */
 };
 
@@ -59,6 +61,9 @@ struct snug_state {
     snug_taker *take;
     /* With banks: allocates in the same kind of memory as `object`. */
     void *(*allocate_like)(uintptr_t object, size_t data_bytes, uint32_t kind);
+    const struct snug_cell_hooks *cells; /* with pools */
+    /* With finalisers: snug_resize has copied `object`. */
+    void (*on_copy)(uintptr_t object, uintptr_t copy);
     struct snug_extension *extensions;
     bool (*out_of_memory)(size_t size_bytes);
     struct snug_range *ranges; /* sorted by `from` */
@@ -67,6 +72,7 @@ struct snug_state {
     size_t live_bytes, peak_live_bytes, pinned_bytes, failed_bytes;
     uint32_t pinned_objects, collections, idle_collections, slides, rescans, longest_pause;
     struct snug_range data, bss, libc_heap, region, self;
+    uintptr_t mark_floor; /* always 0, so that a pop from the empty stack says so */
     uintptr_t mark_stack[SNUG_MARK_STACK_DEPTH];
 
     /* Survives snug_init. */

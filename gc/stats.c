@@ -61,6 +61,11 @@ size_t snug_size(const void *pointer)
     if (!object) {
         return 0;
     }
+    if (snug_is_slab(*snug_header_of(object))) {
+        const struct snug_cell cell = snug_heap.cells->find(object, address);
+
+        return cell.start ? cell.start + cell.size_bytes - address : 0;
+    }
 
     const size_t size = snug_size_of(snug_space_of(object), object, *snug_header_of(object));
     const uintptr_t end =

@@ -4,7 +4,7 @@
 
 const char *snug_type_name(uintptr_t object, uint32_t header)
 {
-    static const char *const built_in[] = {"free", "bytes", "refs", "untyped", "pool"};
+    static const char *const built_in[] = {"bytes", "free", "refs", "untyped", "pool"};
     const uint32_t kind = header & SNUG_TYPE_MASK;
 
     return kind < SNUG_KIND_DECLARED ? built_in[kind >> SNUG_TYPE_SHIFT]

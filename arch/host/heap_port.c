@@ -7,6 +7,7 @@
 
 #ifdef SNUG_PORT_HOST
 #include <pthread.h>
+#include <stdio.h>
 
 extern char data_start[] __asm__("__data_start");
 extern char data_end[] __asm__("_edata");
@@ -37,6 +38,11 @@ void snug_port_layout(struct snug_layout *layout)
     }
     *layout = (struct snug_layout){
         .data = {data_start, data_end}, .bss = {data_end, bss_end}, .stack_top = stack_top};
+}
+
+void snug_port_say(const char *what, const void *where)
+{
+    (void)fprintf(stderr, "snug: %s at %p\n", what, where);
 }
 
 struct snug_span snug_port_libc_heap(void)

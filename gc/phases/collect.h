@@ -29,15 +29,19 @@ SNUG_INLINE void unmark(struct snug_space *space)
 
 SNUG_INLINE void reclaim(const void *stack_pointer)
 {
+    if (EXTENDED && snug_heap.sliding) {
+        snug_extras.moved_bytes = 0;
+    }
+    if (EXTENDED && snug_heap.cells) {
+        snug_heap.cells->settle(stack_pointer);
+    }
     snug_heap.live_bytes = 0;
     snug_heap.collections++;
+    snug_heap.fragmented = false;
     if (snug_heap.sliding) {
         snug_heap.slides++;
         snug_heap.pinned_objects = 0;
         snug_heap.pinned_bytes = 0;
-        if (EXTENDED) {
-            snug_extras.moved_bytes = 0;
-        }
         if (EXTENDED && snug_extras.reorder) {
             snug_extras.reorder(stack_pointer);
         } else {

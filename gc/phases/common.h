@@ -11,8 +11,10 @@
 
 /* A step of an inner loop: inlined, unless the build is for size. */
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define SNUG_FOR_SPEED 1
 #define SNUG_HOT SNUG_INLINE
 #else
+#define SNUG_FOR_SPEED 0
 #define SNUG_HOT static __attribute__((unused))
 #endif
 

@@ -18,7 +18,8 @@ enum {
     NEXT_PAGE_SHIFT = BLOCKS_PER_PAGE + 1,
 };
 
-#define MARK_STACK_END (snug_heap.mark_stack + SNUG_MARK_STACK_DEPTH)
+#define MARK_STACK ((uintptr_t *)((char *)&snug_heap + offsetof(struct snug_state, mark_stack)))
+#define MARK_STACK_END (MARK_STACK + SNUG_MARK_STACK_DEPTH)
 
 static SNUG_NOINLINE void leave_grey(uintptr_t object)
 {
@@ -40,7 +41,7 @@ static SNUG_NOINLINE uintptr_t *rescan(struct snug_space *space)
     uint32_t *const entry = snug_page_entry(space, page);
     const unsigned index = (unsigned)__builtin_ctz(*entry >> 1);
     const uintptr_t block = page + (uintptr_t)index * SNUG_BLOCK_BYTES;
-    uintptr_t *top = snug_heap.mark_stack;
+    uintptr_t *top = MARK_STACK;
 
     snug_heap.rescans++;
     for (uint32_t starts = *snug_start_word(space->starts, block); starts; starts &= starts - 1) {
@@ -64,22 +65,6 @@ static SNUG_NOINLINE uintptr_t *rescan(struct snug_space *space)
     return top;
 }
 
-/* The object that `pointer` lies in, or 0. It may be a filler. */
-SNUG_INLINE uintptr_t resolve(const struct pass *pass, uintptr_t pointer)
-{
-    const struct snug_space *space = &snug_heap.space;
-
-    if (pointer - pass->base < pass->bytes) {
-        if (SNUG_LIKELY(snug_is_start(pass->starts, pointer))) {
-            return pointer & ~(uintptr_t)(SNUG_GRANULE_BYTES - 1);
-        }
-    } else if (!EXTENDED || !space->next || !(space = snug_space_of(pointer))) {
-        return 0;
-    }
-    pace(PACE_SEARCH);
-    return snug_find(space, pointer);
-}
-
 SNUG_INLINE void push(struct pass *pass, uintptr_t object)
 {
     if (SNUG_LIKELY(pass->top != MARK_STACK_END)) {
@@ -89,12 +74,28 @@ SNUG_INLINE void push(struct pass *pass, uintptr_t object)
     }
 }
 
+/* The object that `pointer` lies in, when that takes a search; or 0. */
+static SNUG_NOINLINE uintptr_t search(uintptr_t pointer)
+{
+    const struct snug_space *const space = space_of(pointer);
+
+    pace(PACE_SEARCH);
+    return space ? snug_find(space, pointer) : 0;
+}
+
 SNUG_INLINE void reach(struct pass *pass, uintptr_t pointer, bool pin)
 {
-    const uintptr_t object = resolve(pass, pointer);
+    const bool inside = pointer - pass->base < pass->bytes;
+    uintptr_t object = pointer & ~(uintptr_t)(SNUG_GRANULE_BYTES - 1);
 
-    if (!object) {
+    if (!inside && !(EXTENDED && pointer && snug_heap.space.next)) {
         return;
+    }
+    if (SNUG_UNLIKELY(!inside || !snug_is_start(pass->starts, pointer))) {
+        object = search(pointer);
+        if (!object) {
+            return;
+        }
     }
 
     const uint32_t header = *snug_header_of(object);
@@ -104,7 +105,7 @@ SNUG_INLINE void reach(struct pass *pass, uintptr_t pointer, bool pin)
     }
     if (state == SNUG_KIND_BYTES) {
         snug_store_flag(object, header | SNUG_MARKED, SNUG_MARKED);
-    } else if (is_cells(header) ? snug_extras.cells->reach(object, pointer, pin)
+    } else if (is_cells(header) ? snug_heap.cells->reach(object, pointer, pin)
                                 : !(state & SNUG_MARKED) && state != SNUG_KIND_FREE) {
         snug_store_flag(object, header | SNUG_MARKED, SNUG_MARKED);
         push(pass, object);
@@ -144,7 +145,7 @@ static SNUG_UNCHECKED_READS void mark_words(const void *from, const void *to)
 {
     struct pass pass = begin_pass();
 
-    each_word(&pass, word_up(from), word_down(to));
+    each_word(&pass, MARKING, word_up(from), word_down(to));
     snug_heap.mark_top = pass.top;
 }
 
@@ -157,50 +158,66 @@ static SNUG_UNCHECKED_READS void mark_stack(const void *from, const void *to)
          (uintptr_t)word < word_down(to) && pace(2 * PACE_WORD); word++) {
         const uintptr_t value = *word;
 
-        mark_word(&pass, value);
-        mark_word(&pass, value + SNUG_WINDOW_BYTES);
+        if (EXTENDED || value + SNUG_WINDOW_BYTES - pass.base < pass.bytes + SNUG_WINDOW_BYTES) {
+            const snug_word both[] = {value, value + SNUG_WINDOW_BYTES};
+
+            mark_words(both, both + 2);
+        }
     }
-    snug_heap.mark_top = pass.top;
 }
 
 static const struct snug_visitor marker = {mark_words, mark_stack, mark_slots};
 
-static SNUG_UNCHECKED_READS void drain(void)
+/* Any object. Takes the top of the stack, and returns it. */
+static SNUG_NOINLINE SNUG_UNCHECKED_READS uintptr_t *trace(uintptr_t *top, uintptr_t object)
 {
+    const uint32_t header = *snug_header_of(object);
     struct pass pass = begin_pass();
 
-    while (pace(PACE_OBJECT)) {
-        if (SNUG_UNLIKELY(pass.top == snug_heap.mark_stack)) {
-            struct snug_space *space = &snug_heap.space;
-
-            while (space && !space->dirty) {
-                space = next_space(space);
-            }
-            if (!space) {
-                break;
-            }
-            pass.top = rescan(space);
-            continue;
-        }
-
-        const uintptr_t object = *--pass.top;
-        const uint32_t header = *snug_header_of(object);
-        if (is_cells(header)) {
-            snug_heap.mark_top = pass.top;
-            snug_extras.cells->visit(object, &marker, false);
-            pass.top = snug_heap.mark_top;
-            continue;
-        }
-        each_pointer(&pass, MARKING, object, header,
-                     snug_words_end(object, snug_size_of(space_of(object), object, header)));
+    if (is_cells(header)) {
+        snug_heap.mark_top = top;
+        snug_heap.cells->visit(object, &marker, false);
+        return snug_heap.mark_top;
     }
-    snug_heap.mark_top = snug_heap.mark_stack;
+    pass.top = top;
+    each_pointer(&pass, MARKING, object, header,
+                 snug_words_end(object, snug_size_of(space_of(object), object, header)));
+    return pass.top;
+}
+
+static SNUG_NOINLINE void empty_stack(uintptr_t *top)
+{
+    struct pass pass = begin_pass();
+    struct shape shape = {0, 0};
+
+    pass.top = top;
+    for (uintptr_t object; (object = *--pass.top) && pace(PACE_OBJECT);) {
+        if (is_simple(&shape, MARKING, *snug_header_of(object))) {
+            each_bit(&pass, MARKING, (snug_word *)object, shape.slots);
+        } else {
+            pass.top = trace(pass.top, object);
+        }
+    }
+}
+
+static void drain(void)
+{
+    empty_stack(snug_heap.mark_top);
+    snug_heap.mark_top = MARK_STACK;
+    for (struct snug_space *space = &snug_heap.space; space && pace(PACE_OBJECT);) {
+        if (space->dirty) {
+            empty_stack(rescan(space));
+            space = &snug_heap.space;
+        } else {
+            space = next_space(space);
+        }
+    }
 }
 
 /* No object is traced until every root is read; pin.c relies on that order. */
 SNUG_INLINE void mark(const void *stack_pointer)
 {
-    snug_heap.mark_top = snug_heap.mark_stack;
+    snug_heap.mark_top = MARK_STACK;
     snug_heap.marking = true;
     snug_notify(SNUG_EVENT_HOLD, &marker);
     snug_visit_roots(&marker, stack_pointer);

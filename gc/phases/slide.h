@@ -79,7 +79,7 @@ static SNUG_NOINLINE uintptr_t plan(const struct snug_space *space)
         if (!(header & SNUG_MARKED)) {
             const uintptr_t dead = from;
 
-            from = skip_dead(space, dead, header, end);
+            from = skip_dead(space, dead, &header, end);
             snug_write_header(space, dead, from - dead, SNUG_KIND_FREE);
             first_gap = dead < first_gap ? dead : first_gap;
             continue;
@@ -148,20 +148,7 @@ SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot)
         }
     }
 
-    uint32_t header = *snug_header_of(object);
-    if (is_cells(header)) {
-        const uintptr_t cell = snug_extras.cells->forward(object, pointer);
-
-        if (cell != pointer) {
-            pointer = cell;
-            space = space_of(cell);
-            base = space->base;
-            shift = space->forward_shift;
-            object = snug_find_start(space, cell);
-            header = *snug_header_of(object);
-            *slot = cell;
-        }
-    }
+    const uint32_t header = *snug_header_of(object);
     /* A slot whose object stays is not written, so interrupts may use it meanwhile. */
     if (header & SNUG_MOVES) {
         *slot = snug_mover_target(header, base, shift) + (pointer - object);
@@ -197,8 +184,8 @@ static SNUG_NOINLINE void update_fields(const struct snug_space *space)
         pace(PACE_OBJECT);
         next += size;
         if (is_cells(header)) {
-            snug_extras.cells->visit(object, &updater, true);
-        } else if ((header & SNUG_TYPE_MASK) > SNUG_KIND_BYTES) {
+            snug_heap.cells->visit(object, &updater, true);
+        } else if ((header & SNUG_TYPE_MASK) > SNUG_KIND_FREE) {
             each_pointer(&pass, UPDATING, object, header, snug_words_end(object, size));
         }
     }
@@ -344,6 +331,7 @@ static SNUG_NOINLINE void move(struct snug_space *space, uintptr_t first_gap)
     write_start(&writer, starts, end);
     *writer.word = writer.bits;
     *link = 0;
+    space->swept = 0;
     snug_heap.live_bytes += space->bytes - free_bytes;
 }
 

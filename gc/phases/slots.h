@@ -1,6 +1,6 @@
 /* The one enumeration of an object's slots, so that marking and updating cannot disagree.
  *
- * A pass supplies its own `on_slot` and `on_word`, which return false to stop early. */
+ * The including file defines what the pass that it runs does with each. */
 #ifndef SNUG_PHASES_SLOTS_H
 #define SNUG_PHASES_SLOTS_H
 
@@ -10,32 +10,52 @@
 struct pass {
     uintptr_t base, starts;
     size_t bytes;
-    uintptr_t *top; /* marking */
-    uint32_t shift; /* updating */
+    uintptr_t *top;                     /* marking */
+    uint32_t shift;                     /* updating */
+    const struct snug_visitor *visitor; /* visiting */
 };
 
 enum pass_name {
     MARKING,
-    UPDATING
+    UPDATING,
+    VISITING
 };
 
 SNUG_INLINE struct pass begin_pass(void)
 {
-    return (struct pass){snug_heap.space.base, snug_heap.space.starts, snug_heap.space.bytes,
-                         snug_heap.mark_top, snug_heap.space.forward_shift};
+    return (struct pass){snug_heap.space.base, snug_heap.space.starts,        snug_heap.space.bytes,
+                         snug_heap.mark_top,   snug_heap.space.forward_shift, NULL};
 }
 
 /* What each pass does with a declared slot, and what marking does with any other word. */
+#ifndef ONLY_VISITING
 SNUG_HOT void mark_slot(struct pass *pass, uintptr_t pointer);
 SNUG_HOT void mark_word(struct pass *pass, uintptr_t word);
 SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot);
+#else
+#define mark_slot(pass, pointer) __builtin_unreachable()
+#define mark_word(pass, word) __builtin_unreachable()
+#define update_slot(pass, slot) __builtin_unreachable()
+#endif
 
 SNUG_INLINE void on_slot(struct pass *pass, enum pass_name name, snug_word *slot)
 {
     if (name == MARKING) {
         mark_slot(pass, *slot);
-    } else {
+    } else if (name == UPDATING) {
         update_slot(pass, slot);
+    } else {
+        pass->visitor->slots((void **)slot, (void **)slot + 1);
+    }
+}
+
+SNUG_INLINE SNUG_UNCHECKED_READS void on_word(struct pass *pass, enum pass_name name,
+                                              const snug_word *word)
+{
+    if (name == MARKING) {
+        mark_word(pass, *word);
+    } else if (name == VISITING) {
+        pass->visitor->words(word, word + 1);
     }
 }
 
@@ -46,12 +66,52 @@ SNUG_INLINE void each_slot(struct pass *pass, enum pass_name name, snug_word *sl
     }
 }
 
-SNUG_INLINE SNUG_UNCHECKED_READS void each_word(struct pass *pass, const snug_word *word,
-                                                uintptr_t end)
+SNUG_INLINE SNUG_UNCHECKED_READS void each_word(struct pass *pass, enum pass_name name,
+                                                const snug_word *word, uintptr_t end)
 {
     for (; (uintptr_t)word < end && pace(PACE_WORD); word++) {
-        mark_word(pass, *word);
+        on_word(pass, name, word);
     }
+}
+
+/* The slots at `first` that `bits` names, lowest first. */
+SNUG_INLINE void each_bit(struct pass *pass, enum pass_name name, snug_word *first, uint32_t bits)
+{
+    for (; bits && pace(PACE_OBJECT); bits >>= 1, first++) {
+        if (SNUG_LIKELY(bits & 1)) {
+            on_slot(pass, name, first);
+        }
+    }
+}
+
+/* What a pass knows of the last simple object that it met. Its neighbours tend to be alike. */
+struct shape {
+    uint32_t header, slots;
+};
+
+/* Whether `header` is that of one object of a short type, which a pass can treat as nothing but
+ * `shape->slots`. A short cut: each_pointer does the same with it. */
+SNUG_INLINE bool is_simple(struct shape *shape, enum pass_name name, uint32_t header)
+{
+    if (!SNUG_FOR_SPEED) {
+        return false;
+    }
+    if (SNUG_LIKELY(header == shape->header)) {
+        return true;
+    }
+    if ((header & SNUG_TYPE_MASK) < SNUG_KIND_DECLARED) {
+        return false;
+    }
+
+    const struct snug_type *const type = snug_type_of(0, header);
+    /* Scanned words differ from slots only in that they pin. */
+    const uint32_t words = name == MARKING ? type->scanned : 0;
+    if (!type->stride_bytes || snug_size_for(type->stride_bytes) != snug_small_size(header) ||
+        (words && (EXTENDED || snug_heap.sliding)) || !(type->declared | words)) {
+        return false;
+    }
+    *shape = (struct shape){header, type->declared | words};
+    return true;
 }
 
 /* An object or array of a type that bit masks describe. */
@@ -60,18 +120,13 @@ SNUG_INLINE void each_by_mask(struct pass *pass, enum pass_name name, const stru
 {
     for (; element + type->stride_bytes <= end && pace(PACE_OBJECT);
          element += type->stride_bytes) {
-        snug_word *slot = (snug_word *)element;
+        const snug_word *word = (snug_word *)element;
 
-        for (uint32_t bits = type->declared; bits && pace(PACE_OBJECT); bits >>= 1, slot++) {
+        each_bit(pass, name, (snug_word *)element, type->declared);
+        for (uint32_t bits = name != UPDATING ? type->scanned : 0; bits && pace(PACE_WORD);
+             bits >>= 1, word++) {
             if (bits & 1) {
-                on_slot(pass, name, slot);
-            }
-        }
-        slot = (snug_word *)element;
-        for (uint32_t bits = name == MARKING ? type->scanned : 0; bits && pace(PACE_WORD);
-             bits >>= 1, slot++) {
-            if (bits & 1) {
-                mark_word(pass, *slot);
+                on_word(pass, name, word);
             }
         }
     }
@@ -102,8 +157,8 @@ SNUG_INLINE void each_pointer(struct pass *pass, enum pass_name name, uintptr_t 
             from = field.from < end - object ? object + field.from : end;
             to = field.to < end - object ? object + field.to : end;
         }
-        if (name == MARKING && !(type && type->exact)) {
-            each_word(pass, (const snug_word *)at, from);
+        if (name != UPDATING && !(type && type->exact)) {
+            each_word(pass, name, (const snug_word *)at, from);
         }
         each_slot(pass, name, (snug_word *)from, to);
         at = to;
