@@ -1,5 +1,6 @@
 /* The kernel as the heap sees it: a lock, and the live part of every task's stack. */
 #include "kernel.h"
+#include "snug_inspect.h"
 #include "snug_scheduler.h"
 
 static void visit_locals(const struct snug_visitor *visitor, void *const *addresses)
@@ -71,6 +72,22 @@ static bool task_waiting(void)
 static const char *task_name(void)
 {
     return snug_kernel.current->name;
+}
+
+/* `main` comes last, so a stack that is one of its locals goes to the task that runs on it. */
+const char *snug_stack_owner(const void *address)
+{
+    for (const struct snug_task *task = snug_kernel.tasks; task; task = task->next) {
+        /* Where `main` has no known limit, its live frames lie above the heap's or its context. */
+        const void *const lowest =
+            task == snug_kernel.current ? __builtin_frame_address(0) : task->stack_pointer;
+
+        if ((uintptr_t)address >= (uintptr_t)(task->stack_limit ? task->stack_limit : lowest) &&
+            (uintptr_t)address < (uintptr_t)task->stack_top) {
+            return task->name;
+        }
+    }
+    return NULL;
 }
 
 void snug_kernel_install_scheduler(void)

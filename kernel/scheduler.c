@@ -12,10 +12,6 @@ struct snug_kernel snug_kernel = {
     .main = {.name = "main", .state = SNUG_TASK_LIVE},
 };
 
-enum {
-    CANARY_WORDS = 4
-};
-
 static inline bool timed_out(const struct snug_wait *wait)
 {
     return snug_kernel.ticks - wait->start_tick >= wait->timeout_ticks &&
@@ -34,13 +30,13 @@ static inline bool fulfilled(const struct snug_wait *wait)
 static inline struct snug_task *runner_for(struct snug_task *task)
 {
     /* The count ends a cycle of tasks that wait for each other. */
-    for (size_t hops = snug_kernel.live_tasks;; hops--) {
+    for (size_t hops = 0;; hops++) {
         const struct snug_wait *const wait = task->wait;
 
         if (!wait || fulfilled(wait) || timed_out(wait)) {
             return task;
         }
-        if (!wait->mutex || hops == 0) {
+        if (!wait->mutex || hops > snug_kernel.live_tasks) {
             return NULL;
         }
         task = wait->mutex->owner;
@@ -95,12 +91,9 @@ static inline void check_stack(const struct snug_task *task)
     if (!limit) {
         return;
     }
-    uintptr_t damage = (uintptr_t)task->stack_pointer < (uintptr_t)limit;
-
-    for (int i = 1; i <= CANARY_WORDS; i++) {
-        damage |= limit[-i] ^ SNUG_STACK_PAINT;
-    }
-    if (damage) {
+    if ((uintptr_t)task->stack_pointer < (uintptr_t)limit || limit[-1] != SNUG_STACK_PAINT ||
+        limit[-2] != SNUG_STACK_PAINT || limit[-3] != SNUG_STACK_PAINT ||
+        limit[-4] != SNUG_STACK_PAINT) {
         snug_kernel_trap(snug_stack_overflow, 0, NULL, false);
     }
 }

@@ -18,6 +18,7 @@
 enum {
     COUNT_HZ = 1000000,
     NANOSECONDS_PER_COUNT = 1000,
+    LONGEST_STEP_COUNTS = 150,
     UART_BYTE_COUNTS = 87,    /* 115,200 baud */
     SHORTEST_WAIT_COUNTS = 30 /* leaves the program some time between signals */
 };
@@ -36,7 +37,7 @@ struct timer {
 
 /* Written with interrupts masked. */
 static struct timer timers[TIMER_COUNT];
-static uint64_t counts_slept;
+static uint64_t clock_counts, counts_used;
 static void (*receiver)(char byte);
 static timer_t signal_timer;
 static bool signal_timer_made;
@@ -55,8 +56,15 @@ static uint64_t now(void)
     struct timespec time;
 
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * COUNT_HZ + (uint64_t)time.tv_nsec / NANOSECONDS_PER_COUNT +
-           counts_slept;
+
+    const uint64_t used =
+        (uint64_t)time.tv_sec * COUNT_HZ + (uint64_t)time.tv_nsec / NANOSECONDS_PER_COUNT;
+    const uint64_t step = used - counts_used;
+
+    /* While the tick runs, signals come often. A longer step is a page fault or the like. */
+    clock_counts += timers[TICK].handler && step > LONGEST_STEP_COUNTS ? LONGEST_STEP_COUNTS : step;
+    counts_used = used;
+    return clock_counts;
 }
 
 /* UINT64_MAX if no timer is running. */
@@ -80,6 +88,7 @@ static void signal_after(uint64_t counts)
     if (counts == UINT64_MAX) {
         return;
     }
+    counts = counts > LONGEST_STEP_COUNTS ? LONGEST_STEP_COUNTS : counts;
     counts = counts < SHORTEST_WAIT_COUNTS ? SHORTEST_WAIT_COUNTS : counts;
 
     const struct itimerspec when = {
@@ -212,7 +221,7 @@ void snug_port_sleep(void)
     const uint32_t state = snug_port_mask();
     const uint64_t counts = counts_to_next_timer();
 
-    counts_slept += counts == UINT64_MAX ? 0 : counts;
+    clock_counts += counts == UINT64_MAX ? 0 : counts;
     timers_signalled = true;
     interrupt();
     snug_port_restore(state);

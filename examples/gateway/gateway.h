@@ -43,6 +43,8 @@ size_t reading_bytes(const struct reading *reading);
 bool traffic_start(void);
 void traffic_stop(void);
 
+void sleep_to_next_poll(void);
+
 /* The heap at one moment: `#` is objects, `.` is free, and `+` is some of each. */
 enum {
     PICTURE_COLUMNS = 64,
@@ -50,7 +52,7 @@ enum {
 };
 
 struct picture {
-    uintptr_t base;
+    uintptr_t base; /* this is static data, so it pins the first object */
     char cells[PICTURE_CELLS];
 };
 

@@ -1,6 +1,7 @@
 /* Starts the gateway, and watches it from the least urgent task. */
 #include "board.h"
 #include "gateway.h"
+#include "snug_idle.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -19,10 +20,26 @@
 enum {
     LARGEST_HEAP_BYTES = 48 * 1024,
     LARGEST_UPDATE_BYTES = 16 * 1024,
-    UPDATE_ATTEMPTS = 1000,
+    FRAGMENTING_POLLS = 5000,
+    UPDATE_ATTEMPTS = 10,
 };
 
 size_t heap_bytes;
+
+static volatile bool collect_when_idle, a_task_collected;
+
+static bool idle(void)
+{
+    return collect_when_idle && snug_idle();
+}
+
+/* Runs all through each collection. Real firmware feeds its watchdog here. */
+static void on_collecting(void)
+{
+    if (snug_task_current()->priority > 0) {
+        a_task_collected = true;
+    }
+}
 
 void fail(const char *what)
 {
@@ -51,14 +68,18 @@ static void watch_traffic(void)
 {
     const uint32_t start_bytes = allocated_bytes();
 
+    collect_when_idle = true;
+    a_task_collected = false;
     for (uint32_t turn = 1; turn <= GATEWAY_TURNOVER; turn++) {
         while (allocated_bytes() - start_bytes < turn * heap_bytes) {
-            snug_task_sleep_holding(POLL_TICKS, SNUG_NO_LOCALS);
+            sleep_to_next_poll();
         }
         if (turn % 5 == 0 || turn == 1) {
             report();
         }
     }
+    printf("%s\n",
+           a_task_collected ? "A task had to collect." : "All collections ran in idle time.");
 }
 
 /* Waits for a collection that leaves enough memory for `size_bytes`, but in no one piece. */
@@ -66,7 +87,7 @@ static bool await_fragments(size_t size_bytes)
 {
     uint32_t collections = snug_stats().collections;
 
-    for (uint32_t attempt = 0; attempt < UPDATE_ATTEMPTS * POLL_TICKS; attempt++) {
+    for (uint32_t attempt = 0; attempt < FRAGMENTING_POLLS; attempt++) {
         const struct snug_stats stats = snug_stats();
 
         if (stats.collections != collections && stats.largest_bytes < size_bytes &&
@@ -74,7 +95,7 @@ static bool await_fragments(size_t size_bytes)
             return true;
         }
         collections = stats.collections;
-        snug_task_sleep_holding(1, SNUG_NO_LOCALS);
+        sleep_to_next_poll();
     }
     return false;
 }
@@ -86,7 +107,7 @@ static bool receive_update(size_t size_bytes)
         fail("the heap never fragmented, so there is nothing to show");
     }
     const struct snug_stats before = snug_stats();
-    struct picture picture;
+    static struct picture picture;
 
     picture_take(&picture);
 
@@ -96,7 +117,7 @@ static bool receive_update(size_t size_bytes)
         return false;
     }
     memset(image, 0x5A, size_bytes);
-    printf("\nA firmware update needs %lu bytes in one piece.\n", (unsigned long)size_bytes);
+    printf("A firmware update needs %lu bytes in one piece.\n", (unsigned long)size_bytes);
     printf("Before: %lu bytes are free, but the largest hole has %lu.\n",
            (unsigned long)before.free_bytes, (unsigned long)before.largest_bytes);
     picture_print(&picture);
@@ -122,6 +143,8 @@ static void monitor(void *unused)
     (void)unused;
     do {
         watch_traffic();
+        printf("\nIdle collection is now off, to let the heap fragment.\n");
+        collect_when_idle = false;
         for (int attempt = 0; !receive_update(update_bytes); attempt++) {
             if (attempt == UPDATE_ATTEMPTS) {
                 fail("no room for the update");
@@ -149,7 +172,7 @@ static enum snug_status start_heap(void)
 
 int main(void)
 {
-    SNUG_STACK(stack, SNUG_CHECKED ? 1536 : 1024);
+    SNUG_STACK(stack, SNUG_CHECKED ? 1536 : 1152);
     static struct snug_task task;
     static const struct snug_task_config config = {
         .name = "monitor",
@@ -169,7 +192,8 @@ int main(void)
     if (!traffic_start() || !snug_task_start(&task, &config)) {
         fail("a task did not start");
     }
-    snug_kernel_run_holding(NULL, SNUG_NO_LOCALS);
+    snug_on_collecting(on_collecting);
+    snug_kernel_run_holding(idle, SNUG_NO_LOCALS);
 
     printf("\nDone: %lu times the heap allocated, all data intact, %lu messages dropped.\n",
            (unsigned long)(allocated_bytes() / heap_bytes),

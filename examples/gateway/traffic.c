@@ -4,8 +4,13 @@
 
 #include <string.h>
 
+/* The share of each poll that the radio spends computing, as if it filtered its signal. */
+#ifndef GATEWAY_BUSY_PERCENT
+#define GATEWAY_BUSY_PERCENT 0U
+#endif
+
 enum {
-    STACK_BYTES = SNUG_CHECKED ? 1024 : 576,
+    STACK_BYTES = SNUG_CHECKED ? 1152 : 768,
     KEEP_ONE_IN = 3,
     ALERT_ONE_IN = 8,
 };
@@ -19,6 +24,12 @@ static volatile uint32_t stopping;
 static struct reading *history[SENSORS];
 SNUG_ROOT(history);
 
+/* Tasks that wake together leave one long idle gap, and marking needs a gap to itself. */
+void sleep_to_next_poll(void)
+{
+    snug_task_sleep_holding(POLL_TICKS - snug_kernel_ticks() % POLL_TICKS, SNUG_NO_LOCALS);
+}
+
 static void radio(void *unused)
 {
     const uint32_t burst = 2 + (uint32_t)(heap_bytes / 8192);
@@ -26,7 +37,10 @@ static void radio(void *unused)
 
     (void)unused;
     while (!stopping) {
-        snug_task_sleep_holding(POLL_TICKS, SNUG_NO_LOCALS);
+        sleep_to_next_poll();
+        for (uint32_t start = snug_kernel_ticks();
+             (snug_kernel_ticks() - start + 1) * 100 <= POLL_TICKS * GATEWAY_BUSY_PERCENT;) {
+        }
         for (uint32_t i = 0; i < burst; i++) {
             struct reading *reading = reading_make(serial++);
 

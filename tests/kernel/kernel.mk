@@ -4,7 +4,7 @@ kernel_test.sources := tests/kernel/tasks.c
 kernel_test = $(call program,kernel_$1,tests/kernel/$2.c)$(eval \
     kernel_$1.uses += kernel kernel_test)$(eval kernel_$1.timeout := 20)$(call test,kernel_$1,$3,$4)
 
-$(foreach name,scheduling sharing roots holding, \
+$(foreach name,scheduling sharing roots holding idle, \
     $(call kernel_test,$(name),$(name),$(HOSTS) $(EMULATED)))
 
 kernel_fp_boards := $(foreach name,$(EMULATED),$(if $(findstring abi=hard,$($(name).cpu)),$(name)))

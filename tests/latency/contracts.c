@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "probe.h"
+#include "snug_fixed.h"
 #include "snug_internal.h"
 #include "snug_kernel.h"
 #include "snug_reserve.h"
@@ -10,6 +11,7 @@
 
 enum {
     WAKE_UPS = 200,
+    CROWD = 10,
 };
 
 struct pair {
@@ -22,7 +24,9 @@ static void *kept[64];
 SNUG_ROOT(kept);
 SNUG_RESERVE(reserve, 4, 64);
 
-static struct snug_queue queue;
+static struct snug_queue queue, dismissal;
+static struct snug_task crowd_tasks[CROWD];
+static size_t crowd;
 static void *slots[4];
 static volatile uint32_t finished, samples;
 
@@ -34,6 +38,9 @@ static void urgent_task(void *unused)
     SYSTICK_CONTROL = 0;
     urgent_entry();
     finished = 1;
+    for (; crowd > 0; crowd--) {
+        CHECK(snug_queue_send(&dismissal, &dismissal, SNUG_FOREVER));
+    }
     snug_board_set_alarm(0, NULL);
     /* Lets `main` out of its sleep. */
     SYSTICK_CONTROL = 7;
@@ -58,11 +65,42 @@ static void run(void (*urgent)(void), bool real_time, void (*other)(void *), boo
     snug_kernel_run(idle);
     SYSTICK_CONTROL = 0;
     CHECK(snug_task_join(&tasks[0], 0) && snug_task_join(&tasks[1], 0));
+    for (size_t i = 0; i < CROWD; i++) {
+        CHECK(snug_task_join(&crowd_tasks[i], 0));
+    }
+}
+
+static void stand_by(void *unused)
+{
+    (void)unused;
+    CHECK(snug_queue_receive(&dismissal, SNUG_FOREVER));
+}
+
+/* Starts tasks that are more urgent than all others, and only wait. The scheduler and the
+ * collector have to look at each. `urgent_task` dismisses them. */
+static void start_crowd(void)
+{
+    SNUG_STACK(stacks, CROWD * SNUG_STACK_BYTES(384));
+    static void *slot;
+
+    CHECK(snug_queue_init(&dismissal, &slot, 1));
+    for (crowd = 0; crowd < CROWD; crowd++) {
+        const struct snug_task_config config = {
+            .entry = stand_by,
+            .stack = (char *)stacks + crowd * SNUG_STACK_BYTES(384),
+            .stack_bytes = SNUG_STACK_BYTES(384),
+            .priority = 3,
+        };
+
+        CHECK(snug_task_start(&crowd_tasks[crowd], &config));
+    }
 }
 
 /* Every call, at every size from nothing to a quarter of the heap, in a heap full of holes. */
 static void use_everything(void)
 {
+    void *blocks[8] = {NULL};
+
     for (uint32_t round = 0; round < 4000; round++) {
         const size_t size = random_below(round % 500 ? 1U << round % 12 : heap_bytes / 4);
         void **const slot = &kept[random_below(64)];
@@ -78,6 +116,8 @@ static void use_everything(void)
             *slot = snug_resize(*slot, random_below(512));
         }
         (void)snug_resize(objects[0], size / 2 + random_below((uint32_t)size + 1));
+        snug_free(blocks[round % 8]);
+        blocks[round % 8] = round % 2 ? snug_fixed(size) : snug_fixed_bytes(size);
         if (round % 200 == 0) {
             (void)snug_reserve_fill(&reserve);
             snug_reserve_drain(&reserve);
@@ -210,6 +250,9 @@ void measure(void)
     expect_collection = false;
     run(wake_in_real_time, true, spin, NULL);
     report("wake", "quiet", NULL);
+    start_crowd();
+    run(wake_in_real_time, true, spin, NULL);
+    report("wake", "crowd", NULL);
     expect_collection = true;
     run(wake_in_real_time, true, collect, NULL);
     report("wake", "collecting", NULL);

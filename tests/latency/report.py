@@ -85,6 +85,7 @@ def print_contracts(table):
     table.figure("Real-time wake-up, no collection", "wake", "quiet")
     table.figure("Real-time wake-up, during a collection", "wake", "collecting")
     table.row("  as a percentage of the first", wake_percent, 110)
+    table.figure("Real-time wake-up, past 10 more urgent tasks", "wake", "crowd")
     table.figure("Allocation that never collects", "try", limit=120)
     table.figure("Ordinary wake-up, during idle marking", "give_way", limit=2000)
     table.figure("Between calls of the watchdog hook", "watchdog", limit=2000)
