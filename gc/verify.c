@@ -1,7 +1,7 @@
 /* The check of the whole heap against the invariants in snug_internal.h.
  *
- * It trusts the heap's static state and nothing in a region. It takes sizes from the map of starts
- * and finds slots without the collector's loops, so that it does not share their mistakes. */
+ * It trusts the heap's static state and nothing in a region. It takes sizes from the map of starts,
+ * and reads no slot until every header has passed. */
 #include "verify.h"
 
 enum {
@@ -17,7 +17,7 @@ static struct snug_damage fault(const char *what, uintptr_t where)
 
 static bool is_run(uintptr_t object)
 {
-    return object == snug_heap.cursor && object < snug_heap.limit;
+    return object == snug_run_start() && object < snug_run_end();
 }
 
 /* Marking that gave way leaves its flags for the next collection to clear. */
@@ -65,13 +65,13 @@ static const char *check_bits(const struct snug_space *space, uintptr_t object, 
     const bool held = header >> SNUG_HOLDS_SHIFT;
 
     if ((header & SNUG_TYPE_MASK) >= snug_kind_of(snug_types_end) ||
-        ((header & SNUG_TYPE_MASK) == SNUG_KIND_CELLS && !snug_extras.cells)) {
+        (snug_is_slab(header) && !snug_heap.cells)) {
         return "a header names no type";
     }
     if ((header & COLLECTION_FLAGS) && !marks_may_remain()) {
         return "a header has a collection's flag";
     }
-    if (snug_is_free(header) && (header & ~(uint32_t)SNUG_SIZE_MASK)) {
+    if (snug_is_free(header) && (header & ~(uint32_t)SNUG_FILLER_BITS)) {
         return "free memory has flags or pins";
     }
     if ((header & SNUG_FIXED) && !held) {
@@ -87,7 +87,8 @@ static const char *check_bits(const struct snug_space *space, uintptr_t object, 
 static struct snug_damage check_holes(const struct snug_space *space, size_t fillers)
 {
     const snug_word *link = &space->holes;
-    bool rover_found = space->rover == link;
+    /* A rover below the holes was in one that became a run, and is reset before its next use. */
+    bool rover_found = !*link || space->rover == link || (uintptr_t)space->rover < *link;
 
     while (*link) {
         const uintptr_t hole = *link;
@@ -135,7 +136,7 @@ static struct snug_damage check_space(const struct snug_space *space)
 
         next = next_start(space, object);
         if (is_run(object)) {
-            if (next != snug_heap.limit) {
+            if (next != snug_run_end()) {
                 return fault("the run disagrees with the map of starts", object);
             }
             continue;
@@ -157,9 +158,9 @@ struct snug_damage snug_verify_structure(void)
 {
     struct snug_damage damage = sound;
 
-    if (snug_heap.cursor < snug_heap.limit &&
-        !snug_is_start(snug_heap.space.starts, snug_heap.cursor)) {
-        return fault("the run disagrees with the map of starts", snug_heap.cursor);
+    if (snug_run_start() < snug_run_end() &&
+        !snug_is_start(snug_heap.space.starts, snug_run_start())) {
+        return fault("the run disagrees with the map of starts", snug_run_start());
     }
     for (const struct snug_space *space = &snug_heap.space; space && !damage.what;
          space = space->next) {
@@ -168,75 +169,56 @@ struct snug_damage snug_verify_structure(void)
     return damage;
 }
 
-struct snug_field snug_slots_from(uintptr_t object, uint32_t offset, uint32_t limit)
+/* The first slot that points into dead space. Under the lock. */
+static void **dangling;
+
+static SNUG_UNCHECKED_READS void check_slots(void **from, void **to)
 {
-    const uint32_t header = *snug_header_of(object);
-    struct snug_field slots = {limit, limit};
-
-    if ((header & SNUG_TYPE_MASK) == SNUG_KIND_REFS) {
-        slots.from = offset;
-    } else if ((header & SNUG_TYPE_MASK) >= SNUG_KIND_DECLARED) {
-        const struct snug_type *const type = snug_type_of(object, header);
-        const uint32_t stride = type->stride_bytes;
-
-        if (!stride) {
-            slots = type->next_field(type, offset);
-        } else if (type->declared) {
-            while (!(type->declared >> (offset % stride / sizeof(snug_word)) & 1)) {
-                offset += sizeof(snug_word);
-            }
-            slots = (struct snug_field){offset, offset + (uint32_t)sizeof(snug_word)};
-        }
+    for (void **slot = from; slot < to && !dangling; slot++) {
+        dangling = snug_dangles(*(const snug_word *)slot) ? slot : NULL;
     }
-    slots.from = slots.from < limit ? slots.from : limit;
-    slots.to = slots.to < limit ? slots.to : limit;
-    return slots;
 }
 
-static struct snug_damage check_slots(uintptr_t from, uintptr_t to)
+void snug_ignore_words(const void *from, const void *to)
 {
-    for (uintptr_t slot = from; slot < to; slot += sizeof(snug_word)) {
-        if (snug_dangles(*(const snug_word *)slot)) {
-            return fault("a declared slot points into dead space", slot);
-        }
-    }
-    return sound;
+    (void)from, (void)to;
 }
 
-static struct snug_damage check_fields(const struct snug_space *space)
-{
-    struct snug_damage damage = sound;
+static const struct snug_visitor slot_checker = {snug_ignore_words, snug_ignore_words, check_slots};
 
-    for (uintptr_t next = space->base; next < snug_space_end(space) && !damage.what;) {
+static void check_fields(const struct snug_space *space)
+{
+    for (uintptr_t next = space->base; next < snug_space_end(space);) {
         const uintptr_t object = next;
+        const uint32_t header = is_run(object) ? SNUG_KIND_FREE : *snug_header_of(object);
 
         next = next_start(space, object);
-
-        const uint32_t limit =
-            is_run(object) ? 0 : (uint32_t)(snug_words_end(object, next - object) - object);
-        for (struct snug_field slots = {0, 0}; slots.to < limit && !damage.what;) {
-            slots = snug_slots_from(object, slots.to, limit);
-            damage = check_slots(object + slots.from, object + slots.to);
+        if (snug_has_pointers(header)) {
+            snug_visit_pointers(&slot_checker, object, header,
+                                snug_words_end(object, next - object));
         }
     }
-    return damage;
 }
 
 static struct snug_damage check_all(void)
 {
-    struct snug_damage damage = snug_verify_structure();
+    const struct snug_damage damage = snug_verify_structure();
 
-    for (const struct snug_space *space = &snug_heap.space; space && !damage.what;
-         space = space->next) {
-        damage = check_fields(space);
+    if (damage.what) {
+        return damage;
     }
-    for (const struct snug_range *range = snug_heap.ranges; range && !damage.what;
-         range = range->next) {
+    for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
+        check_fields(space);
+    }
+    for (const struct snug_range *range = snug_heap.ranges; range; range = range->next) {
         if (range->use == SNUG_USE_ROOTS) {
-            damage = check_slots(range->from, range->to);
+            check_slots((void **)range->from, (void **)range->to);
         }
     }
-    return damage;
+
+    const uintptr_t slot = (uintptr_t)dangling;
+    dangling = NULL; /* static data is scanned */
+    return slot ? fault("a declared slot points into dead space", slot) : sound;
 }
 
 bool snug_verify(struct snug_damage *damage)

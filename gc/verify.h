@@ -5,13 +5,24 @@
 #include "snug_check.h"
 #include "snug_internal.h"
 
+/* All that a filler's header may have; the last is for a freed fixed block. */
+enum {
+    SNUG_FILLER_BITS = SNUG_SIZE_MASK | SNUG_KIND_FREE | 1 << SNUG_FLAGS_SHIFT
+};
+
 /* Under the lock: the first fault in headers, tables and holes; its `what` is NULL if there is
  * none. Only after that is it safe to walk the heap. */
 struct snug_damage snug_verify_structure(void);
 
-/* The offsets of the first declared slots of `object` at or after `offset`, cut off at `limit`.
- * With none, both are `limit`. */
-struct snug_field snug_slots_from(uintptr_t object, uint32_t offset, uint32_t limit);
+/* For a visitor that has no use for a kind of memory. */
+void snug_ignore_words(const void *from, const void *to);
+
+/* Whether snug_visit_pointers applies. */
+SNUG_INLINE bool snug_has_pointers(uint32_t header)
+{
+    return !snug_is_free(header) && !snug_is_slab(header) &&
+           (header & SNUG_TYPE_MASK) != SNUG_KIND_BYTES;
+}
 
 /* Whether `pointer` lies in the heap and in no object. */
 SNUG_INLINE bool snug_dangles(uintptr_t pointer)

@@ -133,7 +133,7 @@ static void flags_types_and_pins_are_checked(void)
     expect(header, 0x100 << SNUG_TYPE_SHIFT, "no type");
     expect(header, (*header & SNUG_TYPE_MASK) ^ SNUG_KIND_CELLS, "no type");
     expect(snug_header_of(hole), 1U << SNUG_HOLDS_SHIFT, "free memory");
-    expect(snug_header_of(hole), SNUG_KIND_BYTES, "no hole");
+    expect(snug_header_of(hole), SNUG_KIND_FREE, "no hole");
     expect(snug_header_of((uintptr_t)large), SNUG_FIXED, "fixed");
     expect(snug_header_of((uintptr_t)large), 1U << SNUG_HOLDS_SHIFT, "pin");
 }
@@ -156,9 +156,9 @@ static void tables_are_checked(void)
     expect(snug_page_entry(space, (uintptr_t)large) + 2, 8, "wrong owner");
     expect(snug_page_entry(space, space->base), 1, "rescan");
 
-    CHECK(snug_bytes(8) && snug_heap.cursor + 16 < snug_heap.limit);
-    expect_start(snug_heap.cursor, "run");
-    expect_start(snug_heap.cursor + 8, "run");
+    CHECK(snug_bytes(8) && snug_run_start() + 16 < snug_run_end());
+    expect_start(snug_run_start(), "run");
+    expect_start(snug_run_start() + 8, "run");
 }
 
 static void links_are_checked(void)
@@ -180,7 +180,7 @@ static void declared_slots_are_checked(void)
     build();
 
     void **const refs = snug_refs(3);
-    const uintptr_t dead = snug_heap.cursor + 8;
+    const uintptr_t dead = snug_run_start() + 8;
     expect_word(&node->label, dead, "dead space");
     expect_word(&table->items[39], dead, "dead space");
     expect_word(&refs[2], dead, "dead space");
