@@ -1,0 +1,1 @@
+$(call program,leak,examples/leak/leak.c)

@@ -1,0 +1,229 @@
+/* The heap's structure as lines of text; docs/snapshot-format.md is the specification.
+ *
+ * A snapshot says what each item is and where each pointer leads, in its own terms, so a reader
+ * needs to know nothing of headers or tables. Lines are checksummed as they go out, unbuffered. */
+#include "inspect.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    WRAP_COLUMN = 80
+};
+#define CRC32_POLYNOMIAL 0xEDB88320U
+
+struct writer {
+    struct snug_inspection inspection; /* first, so that one leads to the other */
+    snug_output *output;
+    uint32_t crc;
+    size_t line, column;
+
+    /* Items of one type and size that are yet to be printed. */
+    uint32_t run_kind;
+    size_t run_size, run_count;
+
+    bool pinning; /* which edges this walk prints */
+    uintptr_t last_slot;
+    enum snug_holder last_holder;
+    const char *last_task;
+};
+
+static struct writer *the_writer(void)
+{
+    return (struct writer *)snug_inspection();
+}
+
+static void put_checksummed(char byte)
+{
+    struct writer *const writer = the_writer();
+    uint32_t crc = writer->crc ^ (unsigned char)byte;
+
+    for (int bit = 0; bit < 8; bit++) {
+        crc = crc >> 1 ^ (CRC32_POLYNOMIAL & -(crc & 1));
+    }
+    writer->crc = crc;
+    writer->column++;
+    writer->output(byte);
+}
+
+static void end_line(struct writer *writer)
+{
+    if (writer->column) {
+        writer->inspection.output = writer->output;
+        snug_print(" *");
+        for (int shift = 28; shift >= 0; shift -= 4) {
+            snug_print("%zx", (size_t)(~writer->crc >> shift & 0xF));
+        }
+        snug_print("\n");
+        writer->column = 0;
+    }
+}
+
+static void begin_line(struct writer *writer, const char *tag)
+{
+    end_line(writer);
+    snug_print("@snug ");
+    writer->inspection.output = put_checksummed;
+    snug_print("%zx %s", writer->line++, tag);
+}
+
+/* Whether a list needs a new line for its next entry. */
+static bool is_line_due(const struct writer *writer)
+{
+    return writer->column == 0 || writer->column >= WRAP_COLUMN;
+}
+
+/* Any text as one word: a quote, and then all but letters, digits and _ as %XX. */
+static void put_name(const char *name)
+{
+    snug_print(" '");
+    for (; name && *name; name++) {
+        const size_t byte = (unsigned char)*name;
+
+        if ((byte | 0x20) - 'a' < 26 || byte - '0' < 10 || byte == '_') {
+            snug_print("%c", *name);
+        } else {
+            snug_print("%c%zx%zx", '%', byte >> 4, byte & 0xF);
+        }
+    }
+}
+
+static void put_difference(uintptr_t to, uintptr_t from)
+{
+    snug_print(to < from ? " -%zx" : " %zx", (size_t)(to < from ? from - to : to - from));
+}
+
+static void put_value(struct writer *writer, const char *tag, const char *name, uintptr_t value)
+{
+    begin_line(writer, tag);
+    snug_print(" %s %zx", name, (size_t)value);
+}
+
+static void put_types(struct writer *writer)
+{
+    for (uint32_t kind = 0; kind < snug_kind_of(snug_types_end); kind += 1U << SNUG_TYPE_SHIFT) {
+        const char *const name = snug_type_name(0, kind);
+        const struct snug_type *const type =
+            kind >= SNUG_KIND_DECLARED ? snug_type_of(0, kind) : NULL;
+        const char *const role = !type ? name : type->flexible ? "flexible" : "declared";
+
+        begin_line(writer, "type");
+        snug_print(" %zx %s %zx", (size_t)kind >> SNUG_TYPE_SHIFT, role,
+                   (size_t)(type ? type->size_bytes : 0));
+        put_name(name);
+    }
+}
+
+static void end_run(struct writer *writer)
+{
+    if (writer->run_count) {
+        if (is_line_due(writer)) {
+            begin_line(writer, "items");
+        }
+        snug_print(" %zx %zx %zx", (size_t)writer->run_kind >> SNUG_TYPE_SHIFT, writer->run_size,
+                   writer->run_count);
+    }
+    writer->run_count = 0;
+}
+
+static void put_item(const struct snug_node *node, void *context)
+{
+    struct writer *const writer = context;
+
+    if (snug_node_kind(node) != writer->run_kind || node->size != writer->run_size) {
+        end_run(writer);
+        writer->run_kind = snug_node_kind(node);
+        writer->run_size = node->size;
+    }
+    writer->run_count++;
+}
+
+static void put_edge(const struct snug_edge *edge, void *context)
+{
+    struct writer *const writer = context;
+
+    if (edge->pins == writer->pinning) {
+        if (is_line_due(writer)) {
+            begin_line(writer, edge->pins ? "words" : "fields");
+        }
+        put_difference(edge->slot, writer->last_slot);
+        put_difference(edge->target.address, edge->slot);
+        writer->last_slot = edge->slot;
+    }
+}
+
+static void put_edges_from(const struct snug_node *node, void *context)
+{
+    snug_each_edge_from(node, put_edge, context);
+}
+
+static void put_root(const struct snug_edge *edge, void *context)
+{
+    static const char *const holders[] = {
+        [SNUG_HOLDER_ROOT] = "declared",   [SNUG_HOLDER_LOCAL] = "local",
+        [SNUG_HOLDER_STATIC] = "static",   [SNUG_HOLDER_STACK] = "stack",
+        [SNUG_HOLDER_COPYING] = "copying", [SNUG_HOLDER_PIN] = "pin",
+        [SNUG_HOLDER_FIXED] = "fixed",     [SNUG_HOLDER_FEATURE] = "finaliser",
+    };
+    struct writer *const writer = context;
+    const bool has_task = edge->holder == SNUG_HOLDER_STACK || edge->holder == SNUG_HOLDER_LOCAL;
+    const char *const task = has_task ? snug_task_of(edge) : NULL;
+
+    if (is_line_due(writer) || edge->holder != writer->last_holder || task != writer->last_task) {
+        begin_line(writer, "roots");
+        snug_print(" %s %zx", holders[edge->holder], (size_t)edge->pins);
+        put_name(task);
+        writer->last_holder = edge->holder;
+        writer->last_task = task;
+    }
+    snug_print(" %zx %zx", (size_t)edge->slot, (size_t)edge->target.address);
+}
+
+static void put_snapshot(struct writer *writer, const char *label)
+{
+    snug_print("\n"); /* ends a line that the program left open */
+    begin_line(writer, "snapshot");
+    snug_print(" %zx %zx", (size_t)FORMAT_VERSION, sizeof(void *));
+    put_name(label);
+    put_value(writer, "symbol", "snug_heap", (uintptr_t)&snug_heap);
+    put_value(writer, "symbol", "snug_print_snapshot", (uintptr_t)snug_print_snapshot);
+    put_value(writer, "stat", "collections", snug_heap.collections);
+    put_value(writer, "stat", "peak_live_bytes", snug_heap.peak_live_bytes);
+    put_value(writer, "stat", "failed_bytes", snug_heap.failed_bytes);
+    put_types(writer);
+    for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
+        begin_line(writer, "bank");
+        snug_print(" %zx %zx", (size_t)space->base, space->bytes);
+        end_line(writer);
+        snug_each_node_in(space, put_item, writer);
+        end_run(writer);
+    }
+    for (int pinning = 0; pinning < 2; pinning++) {
+        end_line(writer);
+        writer->pinning = pinning;
+        writer->last_slot = 0;
+        snug_each_node(put_edges_from, writer);
+    }
+    end_line(writer);
+    snug_each_root(put_root, writer);
+    begin_line(writer, "end");
+    end_line(writer);
+}
+
+static void *print_snapshot(uintptr_t output, uintptr_t label, const void *stack_pointer)
+{
+    struct writer writer;
+
+    snug_clear((uintptr_t)&writer, (uintptr_t)(&writer + 1));
+    if (snug_inspect_begin(&writer.inspection, output, stack_pointer)) {
+        writer.output = writer.inspection.output;
+        writer.crc = ~0U;
+        put_snapshot(&writer, (const char *)label);
+        snug_inspect_end();
+    }
+    return NULL;
+}
+
+/* Never inlined or cloned away, since the report finds its place in the ELF file by this name. */
+SNUG_NOINLINE void snug_print_snapshot(snug_output *output, const char *label)
+{
+    (void)snug_port_enter((uintptr_t)output, (uintptr_t)label, print_snapshot);
+}
