@@ -1,0 +1,159 @@
+"""The worst-case stack of a linked Thumb program.
+
+Frames and direct calls come from the disassembly. An indirect call may lead to any function of
+its type whose address the program holds; the types come from GCC's -fdump-tree-optimized.
+"""
+
+import re
+import struct
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+CONDITION = r"(?:eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?(?:\.[nw])?"
+# The port's entry is assembly, so GCC sees no call in it.
+ASSEMBLY_CALLS = {"snug_port_enter": "void *(int,int,void *)"}
+
+
+@dataclass
+class Function:
+    name: str
+    signature: str = ""
+    frame_bytes: int = 0
+    calls: set[int] = field(default_factory=set)
+    jumps: set[int] = field(default_factory=set)  # tail calls, made with the frame gone
+    call_types: set[str] = field(default_factory=set)
+    calls_pointer: bool = False
+    jumps_to_pointer: bool = False
+
+
+def tool(name: str, *arguments: str | Path) -> str:
+    command = [f"arm-none-eabi-{name}", *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def plain_type(text: str) -> str:
+    """A type or parameter without its name, and without the typedefs of integers."""
+    text = re.sub(r"\b(const|volatile|restrict)\b", "", text)
+    return " ".join(text[: text.rindex("*") + 1].split()) if "*" in text else "int"
+
+
+def signature(result: str, parameters: str, name: str) -> str:
+    """A type without parameters says too little, so it includes the member's or function's name."""
+    if parameters in ("", "void"):
+        return f"{name}()"
+    flat = re.sub(r"[^,(]*\(\*[^)]*\) \([^)]*\)", "code *", parameters)
+    returned = "void" if result.split()[-1] == "void" else plain_type(result)
+    return f"{returned}({','.join(map(plain_type, flat.split(',')))})"
+
+
+def read_types(object_file: Path) -> dict[str, tuple[str, set[str]]]:
+    """Each function's own type, and the types of the pointers that it calls."""
+    types = {}
+    for dump in object_file.parent.glob(f"{object_file.stem}.*.optimized"):
+        for text in dump.read_text().split("\n;; Function ")[1:]:
+            own, symbol = re.split(r"[ (,]+", text, maxsplit=2)[:2]
+            head = re.search(rf"^(\w.*) {re.escape(own)} \((.*)\)\n{{", text, re.M)
+            calls = set()
+            for result, variable_type, variable in re.findall(
+                r"([\w *]+) \(\*[^)]*\) \(([^)]*)\) ([\w.]+)", text
+            ):
+                use = rf"{re.escape(variable)}(?:_\d+)?(?:\(D\))?"
+                if re.search(rf"^  (?:\S+ = )?{use} \(", text, re.M):
+                    member = re.search(rf"^  {use} = .*?(\w+);", text, re.M)
+                    calls.add(signature(result, variable_type, member[1] if member else variable))
+            types[symbol] = (signature(head[1], head[2], own) if head else "", calls)
+    return types
+
+
+def stack_growth(operation: str, operands: str) -> int:
+    if re.match(r"v?push", operation) or (operation.startswith("stmdb") and "sp!" in operands):
+        total = 0
+        for kind, first, last in re.findall(r"(\w)(\w+)(?:-\w(\d+))?[,}]", operands.split("{")[1]):
+            total += (int(last) - int(first) + 1 if last else 1) * (8 if kind == "d" else 4)
+        return total
+    if operation.startswith("sub") and operands.startswith("sp,"):
+        constant = re.match(r"sp, (?:sp, )?#(\d+)", operands)
+        if not constant:
+            raise ValueError(f"a frame of unknown size: {operation} {operands}")
+        return int(constant[1])
+    store = re.search(r"\[sp, #-(\d+)\]!", operands)
+    return int(store[1]) if store else 0
+
+
+def add_instruction(function: Function, operation: str, operands: str) -> None:
+    function.frame_bytes += stack_growth(operation, operands)
+    target = re.match(r"([0-9a-f]+) <[^+]+>", operands)
+    if target and re.fullmatch("bl" + CONDITION, operation):
+        function.calls.add(int(target[1], 16))
+    elif target and re.fullmatch("b" + CONDITION, operation):
+        function.jumps.add(int(target[1], 16))
+    elif re.fullmatch("blx" + CONDITION, operation):
+        function.calls_pointer = True
+    elif re.fullmatch("bx" + CONDITION, operation) and operands != "lr":
+        function.jumps_to_pointer = True
+
+
+def disassemble(image: Path) -> dict[int, Function]:
+    functions: dict[int, Function] = {}
+    current = Function("")
+    for line in tool("objdump", "-d", "--no-show-raw-insn", image).splitlines():
+        if label := re.fullmatch(r"([0-9a-f]+) <(.+)>:", line):
+            current = functions[int(label[1], 16)] = Function(label[2])
+        elif len(columns := line.split("\t")) > 2:
+            add_instruction(current, columns[1], columns[2])
+    return functions
+
+
+def add_types(functions: dict[int, Function], link_map: Path) -> None:
+    files: dict[str, dict[str, tuple[str, set[str]]]] = {}
+    placed = link_map.read_text().split("Linker script and memory map")[1]
+    for name, address, file in re.findall(r"^ \.text\.(\S+)\s+(0x\w+)\s+\w+ (.+)$", placed, re.M):
+        if file not in files:
+            files[file] = read_types(Path(file))
+        function = functions.get(int(address, 16))
+        if function and function.name in files[file]:
+            function.signature, function.call_types = files[file][function.name]
+        if function and name in ASSEMBLY_CALLS:
+            function.call_types = {ASSEMBLY_CALLS[name]}
+
+
+def stored_words(image: Path) -> set[int]:
+    words = set()
+    for section in (".text", ".rodata", ".data"):
+        raw = image.with_suffix(".raw")
+        tool("objcopy", "-O", "binary", "-j", section, image, raw)
+        data = raw.read_bytes()
+        words |= {word for word, in struct.iter_unpack("<I", data[: len(data) & ~3])}
+    return words
+
+
+def worst_stack(image: Path, link_map: Path) -> tuple[int, list[str]]:
+    """The most stack that any function can use, and the chain of calls that does."""
+    functions = disassemble(image)
+    add_types(functions, link_map)
+    stored = stored_words(image)
+    by_type: dict[str, set[int]] = {}
+    for address, function in functions.items():
+        if address + 1 in stored:
+            by_type.setdefault(function.signature, set()).add(address)
+
+    def deepest(address: int, path: frozenset[int]) -> tuple[int, list[str]]:
+        # The heap does not recurse, so a chain that repeats a function cannot happen.
+        if address in path or address not in functions:
+            return 0, []
+        function = functions[address]
+        if (function.calls_pointer or function.jumps_to_pointer) and not function.call_types:
+            raise ValueError(f"{function.name} calls a pointer of unknown type")
+        pointed = {target for each in function.call_types for target in by_type.get(each, ())}
+        calls = function.calls | (pointed if function.calls_pointer else set())
+        jumps = function.jumps | (pointed if function.jumps_to_pointer else set())
+        step = [f"{function.name} {function.frame_bytes}"]
+        options = [(function.frame_bytes, step)]
+        for target in calls | jumps:
+            size_bytes, chain = deepest(target, path | {address})
+            kept = target in calls
+            options.append((size_bytes + function.frame_bytes * kept, step * kept + chain))
+        return max(options)
+
+    return max(deepest(address, frozenset()) for address in functions)
