@@ -1,0 +1,247 @@
+/* A program's allocations and resizes, and what each must return. */
+#include "program.h"
+
+#include "snug_reserve.h"
+
+#include <string.h>
+
+static bool in_hook;
+static void *reserved_buffer;
+static struct snug_reserve reserve = {&reserved_buffer, 1, 0, 0, 0};
+
+/* ---- Allocating ---- */
+
+size_t any_size(void)
+{
+    static const uint16_t edges[] = {256, 512, 1024, 2048, 4096, 6144, 8192};
+    const struct bank *const bank = &world.banks[pick(world.bank_count)];
+
+    switch (pick(32)) {
+    case 0:
+        return pick_scale(habits.most_bytes);
+    case 1:
+        return habits.most_bytes > 8192 ? edges[pick(COUNT_OF(edges))] + 8 - pick(32) : 0;
+    case 2:
+        return one_in(8) ? bank->end - bank->base + 8 - pick(24) : 0;
+    case 3:
+        return one_in(4) ? (size_t)(largest_fit(0) + 1) + pick(2) - (largest_fit(0) > 0) : 0;
+    default:
+        return pick(habits.usual_bytes + 1);
+    }
+}
+
+static size_t any_count(const struct shape *shape)
+{
+    return one_in(3) ? shape->single : any_size() / shape->element_bytes;
+}
+
+void check_zero(uintptr_t from, uintptr_t to)
+{
+    const uint8_t *const bytes = (const uint8_t *)from;
+
+    CHECK(from >= to || (bytes[0] == 0 && memcmp(bytes, bytes + 1, to - from - 1) == 0));
+}
+
+static bool could_ever_fit(size_t data_bytes, uint8_t kinds)
+{
+    for (const struct bank *bank = world.banks; bank < world.banks + world.bank_count; bank++) {
+        if (!(kinds & ~bank->kinds) && data_bytes + 4 <= bank->end - bank->base) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A request fails at once if it is hopeless, and otherwise only if a slide leaves no gap for it. */
+static void check_refusal(size_t data_bytes, uint8_t kinds, const struct snug_stats *before)
+{
+    if (could_ever_fit(data_bytes, kinds)) {
+        CHECK(world.stats.slides != before->slides);
+        CHECK(world.hook_calls ||
+              largest_fit(kinds) < (ptrdiff_t)(data_bytes + world.headroom_bytes));
+        CHECK(world.hook_calls || snug_stats().failed_bytes - data_bytes < 8);
+        tally.failures++;
+    } else {
+        CHECK_EQ(world.stats.collections, before->collections);
+    }
+}
+
+static struct object *welcome(const void *fresh, size_t shape, size_t data_bytes)
+{
+    struct object *const object = add_object((uintptr_t)fresh, shape, data_bytes);
+
+    if (shape != SHAPE_BYTES) {
+        check_zero(object->address, object->address + object->usable_bytes);
+    }
+    remember(object->address, object->usable_bytes);
+    world.newest = object->address;
+    fill(object);
+    attach(object);
+    return object;
+}
+
+static void allocate_by(enum way way)
+{
+    size_t index = pick(shape_count);
+
+    while (!(habits.shapes >> index & 1)) {
+        index = (index + 1) % shape_count;
+    }
+    if (way == WAY_TRY && index <= SHAPE_REFS) {
+        index = SHAPE_BYTES;
+    }
+
+    const struct shape *const shape = &shapes[index];
+    const size_t count = way == WAY_TRY && index != SHAPE_BYTES ? shape->single : any_count(shape);
+    const size_t data_bytes = shape->fixed_bytes + count * shape->element_bytes;
+    const uint8_t kinds = way == WAY_IN_BANK ? (uint8_t)pick(4) : 0;
+    const struct snug_stats before = world.stats;
+    const void *const fresh = shape->allocate(count, way, kinds);
+
+    CHECK(!settle(fresh) || way != WAY_TRY);
+    if (fresh) {
+        welcome(fresh, index, data_bytes);
+        CHECK(!(kinds & ~bank_of((uintptr_t)fresh)->kinds));
+    } else if (way != WAY_TRY) {
+        check_refusal(data_bytes, kinds, &before);
+        drop_something();
+    }
+}
+
+void allocate(void)
+{
+    allocate_by(WAY_ORDINARY);
+}
+
+void try_allocate(void)
+{
+    allocate_by(WAY_TRY);
+}
+
+void allocate_in_bank(void)
+{
+    allocate_by(WAY_IN_BANK);
+}
+
+void allocate_the_largest(void)
+{
+    const size_t bytes = snug_stats().largest_bytes;
+
+    if (bytes) {
+        const void *const fresh = snug_bytes(bytes);
+
+        CHECK(fresh);
+        /* Only a collection hands freed fixed blocks to the collected side. */
+        CHECK(!settle(fresh) || habits.features & FIXED_BLOCKS);
+        remember((uintptr_t)fresh, add_object((uintptr_t)fresh, SHAPE_BYTES, bytes)->usable_bytes);
+    }
+}
+
+static bool on_out_of_memory(size_t size_bytes)
+{
+    CHECK(!in_hook && ++world.hook_calls <= 8);
+    CHECK(settle(NULL));
+    CHECK_EQ(snug_stats().failed_bytes, size_bytes);
+    in_hook = true;
+    drop_something();
+    if (one_in(3)) {
+        allocate();
+    }
+    if (one_in(4)) {
+        collect();
+    }
+    in_hook = false;
+    return !one_in(5);
+}
+
+void set_hook(void)
+{
+    snug_on_out_of_memory(one_in(2) ? on_out_of_memory : NULL);
+}
+
+void use_reserve(void)
+{
+    if (reserved_buffer) {
+        object_at((uintptr_t)snug_reserve_take(&reserve))->reserved = false;
+        CHECK(!snug_reserve_take(&reserve));
+        return;
+    }
+    reserve.size_bytes = pick(habits.usual_bytes + 1);
+
+    const bool filled = snug_reserve_fill(&reserve);
+    CHECK_EQ(filled, reserved_buffer != NULL);
+    settle(reserved_buffer);
+    if (filled) {
+        struct object *const object = welcome(reserved_buffer, SHAPE_BYTES, reserve.size_bytes);
+
+        object->pins = 1;
+        object->reserved = true;
+    }
+}
+
+void drain_reserve(void)
+{
+    snug_reserve_drain(&reserve);
+}
+
+/* ---- Resizing ---- */
+
+static void check_resized(uintptr_t result, uintptr_t original, size_t data_bytes)
+{
+    struct object *object = object_at(original);
+    const size_t kept = data_bytes < object->data_bytes ? data_bytes : object->data_bytes;
+
+    CHECK(memcmp((const void *)result, shadow_of(original), kept) == 0);
+    if (result == original) {
+        tally.grown_in_place += data_bytes > object->usable_bytes;
+        set_size(object, data_bytes);
+    } else {
+        CHECK(!object->pins && !(bank_of(original)->kinds & ~bank_of(result)->kinds &
+                                 (world.bank_count > 1 ? 0xFF : 0)));
+        object = add_object(result, object->shape, data_bytes);
+        tally.copied++;
+    }
+    if (object->shape != SHAPE_BYTES) {
+        check_zero(result + kept, result + object->usable_bytes);
+    }
+    remember(result, object->usable_bytes);
+    attach(object);
+}
+
+void resize(void)
+{
+    const struct object *object = object_at(world.newest);
+
+    object = object && one_in(2) ? object : any_object();
+    if (!object || object->fixed) {
+        CHECK(!object || !snug_resize((void *)object->address, 8));
+        return;
+    }
+
+    const struct object was = *object;
+    const struct shape *const shape = &shapes[was.shape];
+    const size_t count = any_count(shape);
+    /* A declared type never has less than one of itself. */
+    const size_t least = was.shape > SHAPE_REFS ? shape->single : 0;
+    const size_t data_bytes =
+        shape->fixed_bytes + (count > least ? count : least) * shape->element_bytes;
+    const struct snug_stats before = world.stats;
+
+    if (data_bytes < was.data_bytes) {
+        clear_slots_into(was.address + data_bytes + 1, was.address + was.size_bytes);
+    }
+    store((uintptr_t)&outside.argument, was.address);
+
+    const void *const result =
+        snug_resize((void *)was.address, shape->fixed_bytes + count * shape->element_bytes);
+    settle(result);
+    store((uintptr_t)&outside.argument, 0);
+    if (result) {
+        check_resized((uintptr_t)result, was.address, data_bytes);
+        return;
+    }
+    CHECK(data_bytes > was.usable_bytes);
+    if (!was.pins) {
+        check_refusal(data_bytes, world.bank_count > 1 ? bank_of(was.address)->kinds : 0, &before);
+    }
+}

@@ -1,0 +1,129 @@
+/* A program's fixed blocks, among its collected objects. */
+#include "program.h"
+
+#include "snug_fixed.h"
+
+#include <string.h>
+
+/* The most by which a block, or a gap that is to hold one, may exceed the request. */
+#define SLACK_BYTES (6 * WORD_BYTES + 8)
+
+static struct object *any_fixed_block(void)
+{
+    const size_t first = pick(world.count + 1);
+
+    for (size_t i = 0; i < world.count; i++) {
+        if (world.objects[(first + i) % world.count].fixed) {
+            return &world.objects[(first + i) % world.count];
+        }
+    }
+    return NULL;
+}
+
+/* Looking for a better place, a call holds one block while it slides. */
+static void settle_inexactly(const void *fresh)
+{
+    world.inexact = true;
+    settle(fresh);
+    world.inexact = false;
+}
+
+/* Whatever a block holds from `offset` on, it must keep nothing alive. */
+static void check_harmless(const struct object *block, size_t offset)
+{
+    const snug_word *const words = (const snug_word *)block->address;
+
+    for (size_t i = (offset + WORD_BYTES - 1) / WORD_BYTES;
+         block->shape == SHAPE_UNTYPED && i < block->usable_bytes / WORD_BYTES; i++) {
+        const struct object *const object = words[i] ? object_at(words[i]) : NULL;
+
+        CHECK(!object || object->fixed);
+    }
+    remember(block->address, block->usable_bytes);
+}
+
+void allocate_fixed_block(void)
+{
+    const size_t bytes = any_size();
+    const bool scanned = one_in(2);
+    const bool plain = !one_in(3);
+    const size_t alignment = plain ? 8 : (size_t)1 << pick(10);
+    const uint8_t kinds = plain ? 0 : (uint8_t)pick(4);
+    const void *const fresh = !plain    ? snug_fixed_with(bytes, alignment, scanned, kinds)
+                              : scanned ? snug_fixed(bytes)
+                                        : snug_fixed_bytes(bytes);
+
+    settle_inexactly(fresh);
+    if (!fresh) {
+        CHECK(world.hook_calls ||
+              largest_fit(kinds) < (ptrdiff_t)(bytes + alignment + SLACK_BYTES));
+        return;
+    }
+
+    struct object *const block =
+        add_fixed_block((uintptr_t)fresh, scanned ? SHAPE_UNTYPED : SHAPE_BYTES, bytes);
+    CHECK(block->address % alignment == 0 && !(kinds & ~bank_of(block->address)->kinds));
+    check_harmless(block, 0);
+    fill(block);
+    attach(block);
+}
+
+void free_fixed_block(void)
+{
+    struct object *const block = any_fixed_block();
+
+    if (block) {
+        clear_slots_into(block->address, block->address + block->size_bytes);
+        snug_free((void *)block->address);
+        remove_object(block);
+        CHECK(!settle(NULL));
+    }
+}
+
+void resize_fixed_block(void)
+{
+    if (!any_fixed_block()) {
+        return;
+    }
+
+    const struct object was = *any_fixed_block();
+    const size_t bytes = any_size();
+    const size_t kept = bytes < was.data_bytes ? bytes : was.data_bytes;
+
+    /* The hook could store a new pointer to the block, which would dangle if that moved. */
+    snug_on_out_of_memory(NULL);
+    clear_slots_into(was.address, was.address + was.size_bytes);
+
+    const void *const result = snug_fixed_resize((void *)was.address, bytes);
+    const bool moved = result && (uintptr_t)result != was.address;
+    CHECK(!result || memcmp(result, shadow_of(was.address), kept) == 0);
+    object_at(was.address)->freed = moved;
+    settle_inexactly(moved ? result : NULL);
+    if (!result) {
+        CHECK(bytes > was.usable_bytes);
+        return;
+    }
+
+    struct object *block = object_at(was.address);
+    if (moved) {
+        if (block && block->freed) {
+            remove_object(block);
+        }
+        block = add_fixed_block((uintptr_t)result, was.shape, bytes);
+        CHECK(!(bank_of(was.address)->kinds & ~bank_of(block->address)->kinds));
+    } else {
+        set_size(block, bytes);
+    }
+    check_harmless(block, bytes < was.usable_bytes ? bytes : was.usable_bytes);
+}
+
+void set_headroom(void)
+{
+    const size_t bytes = one_in(2) ? 0 : pick_scale(habits.most_bytes / 4);
+    const bool kept = snug_set_headroom(bytes);
+
+    world.headroom_bytes = bytes ? bytes + SLACK_BYTES : 0;
+    CHECK(settle(NULL));
+    CHECK(!kept || !bytes || largest_fit(0) >= (ptrdiff_t)bytes);
+    CHECK(kept || world.bank_count > 1 || largest_fit(0) < (ptrdiff_t)world.headroom_bytes);
+}

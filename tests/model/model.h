@@ -1,0 +1,182 @@
+/* Random programs, compared with a model of the heap after each collection.
+ *
+ * The model is a list of the objects that the program was given, and a shadow copy of every word
+ * that it stored. It works out from those alone what must live, what must stay put and where the
+ * rest must go. It shares no code with the collector.
+ *
+ * The program names all the static data and stack words that the collector may see, so no stray
+ * word can excuse a survivor and the comparison is exact. */
+#ifndef SNUG_MODEL_H
+#define SNUG_MODEL_H
+
+#include "check.h"
+#include "snug.h"
+#include "snug_banks.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define WORD_BYTES sizeof(uintptr_t)
+
+/* ---- Choices (choices.c) ---- */
+
+void choose_from_seed(uint32_t seed);
+void choose_from_bytes(const uint8_t *bytes, size_t count);
+bool choices_left(void);
+
+/* A number below `bound`, which is not 0. */
+size_t pick(size_t bound);
+bool one_in(size_t odds);
+/* A number up to `most`, each power of two as likely as the next. */
+size_t pick_scale(size_t most);
+/* Contents that decide nothing, so a fuzzer spends no input on them. */
+uint32_t noise(void);
+
+/* ---- Shapes (shapes.c) ---- */
+
+/* What a collection is to make of a word. */
+enum role {
+    SLOT = 'S',
+    SCANNED = '?',
+    STACKED = 'k',
+    IGNORED = '-'
+};
+
+enum way {
+    WAY_ORDINARY,
+    WAY_TRY,
+    WAY_IN_BANK
+};
+
+/* An object takes `fixed_bytes + count * element_bytes`. */
+struct shape {
+    const char *name;
+    const char *head, *tail; /* the role of each word; `tail` repeats */
+    size_t fixed_bytes, element_bytes;
+    size_t single; /* the count that a call without one stands for */
+    void *(*allocate)(size_t count, enum way way, uint8_t kinds);
+};
+
+enum {
+    SHAPE_BYTES,
+    SHAPE_UNTYPED,
+    SHAPE_REFS
+};
+extern const struct shape shapes[];
+extern const size_t shape_count;
+
+/* ---- What the program holds (world.c) ---- */
+
+struct object {
+    uintptr_t address;
+    uintptr_t target; /* in a comparison: where it is now, or 0 if nothing leads to it */
+    uint32_t data_bytes, usable_bytes, size_bytes;
+    uint16_t next_to_trace;
+    uint8_t shape, pins;
+    bool stays; /* in a comparison: a pin or a scanned word holds it in place */
+    bool reserved, fixed;
+    bool freed; /* by the call being followed, after it collected */
+};
+
+struct bank {
+    uintptr_t region, region_end;
+    uintptr_t base, end; /* of its objects */
+    uint8_t kinds;
+};
+
+enum {
+    MAX_BANKS = 3,
+    MAX_RANGES = 6,
+    LOOSE_WORDS = 32,
+    STATIC_WORDS = 16 /* the first of the loose ones */
+};
+
+/* Every word outside the heap that the collector could be shown. */
+struct outside {
+    void *root;
+    void *roots[5];
+    void *locals[3];
+    uintptr_t stack[4];
+    uintptr_t argument; /* on the stack too: the object that the current call was given */
+    void *loose[LOOSE_WORDS];
+};
+
+struct range {
+    struct snug_range record;
+    uint8_t role; /* 0 unless it is registered */
+    uint8_t from, to;
+};
+
+struct world {
+    struct object *objects; /* in address order */
+    size_t count, capacity;
+    struct bank banks[MAX_BANKS];
+    size_t bank_count, planned_banks;
+    struct range ranges[MAX_RANGES];
+    struct snug_stats stats; /* at the last comparison */
+    size_t move_budget;      /* not 0 during an idle step */
+    size_t headroom_bytes;   /* the most that it can keep from collected objects */
+    /* The call being followed may have collected while it held memory that it never returned, so
+     * the survivors' places and the byte counts cannot be foretold. */
+    bool inexact;
+    uintptr_t newest;
+    unsigned hook_calls; /* in this action */
+    unsigned lock_depth;
+    size_t patience; /* polls until a task is waiting; 0 for never */
+};
+
+extern struct world world;
+extern struct outside outside;
+
+/* The most bytes that one program's regions can have. */
+size_t arena_bytes(void);
+void begin_world(size_t region_bytes);
+void add_next_bank(void);
+void check_guards(void);
+bool out_of_patience(void);
+
+uintptr_t *shadow_of(uintptr_t address);
+/* Stores a word in memory and in its shadow. */
+void store(uintptr_t address, uintptr_t value);
+/* Copies memory to its shadow. */
+void remember(uintptr_t address, size_t bytes);
+
+enum role role_in(const struct object *object, size_t offset);
+enum role role_outside(uintptr_t address);
+
+/* Calls `visit` for each word in the shadow of `holder` whose value is an address in or near a
+ * region. NULL for `holder` means `outside`. */
+typedef void word_visitor(const struct object *holder, uintptr_t address, enum role role);
+void each_word(const struct object *holder, word_visitor *visit);
+void each_word_anywhere(word_visitor *visit);
+
+/* The object that `address` lies in, or NULL. Valid until the list changes. */
+struct object *object_at(uintptr_t address);
+const struct bank *bank_of(uintptr_t address);
+struct object *add_object(uintptr_t address, size_t shape, size_t data_bytes);
+struct object *add_fixed_block(uintptr_t address, size_t shape, size_t data_bytes);
+void remove_object(struct object *object);
+void set_size(struct object *object, size_t data_bytes);
+
+/* ---- The comparison (oracle.c) ---- */
+
+/* Follows a call that may have collected, and brings the model up to date. `fresh` is what the
+ * call allocated afterwards, or NULL. Returns whether it collected. */
+bool settle(const void *fresh);
+/* Checks that the heap holds just what the model does. */
+void compare(const void *fresh);
+/* Checks what statistics and reports promise straight after snug_collect. */
+void compare_reports(void);
+/* The most data that fits between the objects of a bank with all of `kinds`; -1 if not even 0. */
+ptrdiff_t largest_fit(uint8_t kinds);
+
+/* ---- The program (program.c) ---- */
+
+/* What the programs so far have reached, so that a run can show that it was not idle. */
+struct tally {
+    uint32_t sweeps, slides, bounded_slides, gave_way, rescans;
+    uint32_t objects, moved, stayed, failures, grown_in_place, copied, fixed_blocks;
+};
+extern struct tally tally;
+
+void run_program(size_t region_bytes, size_t steps);
+
+#endif
