@@ -1,12 +1,11 @@
-/* What the files of fixed blocks share: the bins, where freed blocks wait for the next request.
+/* What the files of fixed blocks share: the bins, where small freed blocks wait to be used again.
  *
- * A fixed block is an object that is always held. A freed one is a filler that is marked BINNED,
- * and is on the list for its size instead of among the holes:
+ * A fixed block is an object that is always held. A small freed one is a filler that is marked
+ * BINNED, and is linked by its first word on the list for its size. Neighbours are joined later,
+ * many at a time, since most blocks are taken again first. A large freed block is a hole at once.
  *
- *   | header | next block | the word that leads here | ... | own address |
- *
- * Invariant: no two binned blocks are neighbours. A collection rewrites every filler, so it empties
- * the bins and their memory becomes holes. Everything here is under the lock. */
+ * A collection rewrites every filler, so it empties the bins and their memory becomes holes.
+ * Everything here is under the lock. */
 #ifndef SNUG_FIXED_BINS_H
 #define SNUG_FIXED_BINS_H
 
@@ -20,21 +19,36 @@ enum {
     FREED_LATE = 2, /* by an interrupt, or during a collection */
     FIXED_BITS = SNUG_FIXED | IN_USE << SNUG_HOLDS_SHIFT,
 
-    LEAST_BLOCK_BYTES = 2 * sizeof(snug_word) + 2 * sizeof(snug_header),
-    /* Each size below this has its own list. From here on, a doubling of the size has two. */
+    LEAST_BLOCK_BYTES = SNUG_LINKED_HOLE_BYTES,
+    /* Each size below this has its own list. From here on, a doubling of the size has four. */
     EXACT_BYTES = 128,
-    BINS = sizeof snug_heap.bins->heads / sizeof snug_heap.bins->heads[0],
+    LAST_BIN_BYTES = 2048,
+    BINS = sizeof snug_heap.bins->heads / sizeof(snug_word),
 
     /* A request is a header's type field, and above it these. */
     ALIGNMENT_SHIFT = 10, /* log2 of the alignment, or 0 */
     MEMORY_SHIFT = 16,    /* the kinds of memory */
 };
 
+struct snug_fixed_state {
+    struct snug_bins bins; /* the first space's */
+    int32_t patience;      /* frees to go until joining neighbours is worth a walk */
+    uintptr_t late_frees;  /* linked by their first words; changed with interrupts masked */
+    uintptr_t fresh_to;    /* the first space has not been cleared below this */
+    uintptr_t large_hole;  /* where the bins were last filled from; only a hint */
+    uintptr_t headroom;    /* a filler that is on no list, or 0 */
+    /* NULL unless a headroom is set. `slid` says that no slide would make a larger hole. */
+    void (*keep_headroom)(bool slid);
+};
+extern struct snug_fixed_state snug_fixed_state;
+
 /* A step of malloc or free: inlined, unless the build is for size. */
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define BIN_STEP SNUG_INLINE
+#define FOR_SPEED 1
 #else
 #define BIN_STEP static inline __attribute__((unused))
+#define FOR_SPEED 0
 #endif
 
 SNUG_INLINE snug_word *head_of(struct snug_bins *bins, size_t bin)
@@ -51,17 +65,20 @@ SNUG_INLINE size_t block_size_for(size_t data_bytes)
 {
     const size_t size = snug_size_for(data_bytes);
 
-    return size < LEAST_BLOCK_BYTES ? LEAST_BLOCK_BYTES : size;
+    return (int)LEAST_BLOCK_BYTES > (int)SNUG_GRANULE_BYTES && size < LEAST_BLOCK_BYTES
+               ? LEAST_BLOCK_BYTES
+               : size;
 }
 
+/* The list for a size below SNUG_LARGE_BYTES. */
 BIN_STEP unsigned bin_for(size_t size)
 {
-    if (size < EXACT_BYTES) {
-        return (unsigned)size / SNUG_GRANULE_BYTES - 2;
+    if (SNUG_LIKELY(size < EXACT_BYTES)) {
+        return (unsigned)size / SNUG_GRANULE_BYTES - 1;
     }
 
-    const unsigned log = 31 - (unsigned)__builtin_clz((unsigned)size);
-    const unsigned bin = 2 * log + (unsigned)(size >> (log - 1)) - 2;
+    const unsigned shift = 29 - (unsigned)__builtin_clz((unsigned)size);
+    const unsigned bin = 4 * shift + (unsigned)(size >> shift) - 9;
     return bin < BINS ? bin : BINS - 1;
 }
 
@@ -75,48 +92,79 @@ SNUG_INLINE bool is_in_use(uint32_t header)
     return header / SNUG_FIXED == FIXED_BITS / SNUG_FIXED;
 }
 
-/* Whether `address`, which is in `space`, starts something that has a header. */
-SNUG_INLINE bool has_header(const struct snug_space *space, uintptr_t address)
+SNUG_INLINE void clear_start(uintptr_t starts, uintptr_t address)
 {
-    return address % SNUG_GRANULE_BYTES == 0 && snug_is_start(space->starts, address) &&
-           (SNUG_LIKELY(address != snug_heap.cursor) || address == snug_heap.limit);
+    *snug_start_word(starts, address) &= ~snug_start_bit(address);
 }
 
-/* The size of the binned block at `address`, which ends something in `space`; or 0. */
-SNUG_INLINE size_t binned_size_at(const struct snug_space *space, uintptr_t address)
+SNUG_INLINE size_t size_of_block(uintptr_t block)
 {
-    if (address == snug_space_end(space) || !is_binned(*snug_header_of(address))) {
-        return 0;
-    }
-    return snug_size_of(space, address, *snug_header_of(address));
+    return snug_size_of(snug_space_of(block), block, *snug_header_of(block));
 }
 
-/* Where a block of `size` goes in the free memory [from, to): as high as it can, unless that would
- * leave too little below it to bin. 0 if it does not fit. */
-SNUG_INLINE uintptr_t place_in(uintptr_t from, uintptr_t to, size_t size, size_t alignment)
+/* Bins the small free memory at `block`, which has its start bit. */
+BIN_STEP void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
 {
-    const uintptr_t block = (to - size) & -alignment;
+    const unsigned bin = bin_for(size);
+    snug_word *const head = head_of(bins, bin);
 
-    if (to - from < size) {
-        return 0;
+    *snug_header_of(block) = snug_size_field(size) + BINNED;
+    *next_of(block) = *head;
+    *head = block;
+    bins->map |= 1U << bin;
+}
+
+/* The size of a listed block. A write after free or an overrun could have reached its header or
+ * the link to it, and trusting either would hand out memory that is not free. */
+SNUG_INLINE size_t binned_size(const struct snug_space *space, uintptr_t block)
+{
+    if (SNUG_UNLIKELY(!snug_in_space(space, block))) {
+        snug_damaged(block);
     }
-    if (block >= from + LEAST_BLOCK_BYTES) {
-        return block;
+
+    /* Rotated, any bit outside the size field makes the size too large. */
+    const uint32_t field = *snug_header_of(block) - BINNED;
+    const uint32_t granules = field >> SNUG_SIZE_SHIFT | field << (32 - SNUG_SIZE_SHIFT);
+    if (SNUG_UNLIKELY(granules >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES)) {
+        snug_damaged(block);
     }
-    return from & (alignment - 1) ? 0 : from;
+    return (size_t)granules * SNUG_GRANULE_BYTES;
+}
+
+/* Unlists the first block of the list `bin`. */
+SNUG_INLINE void drop_head(struct snug_bins *bins, unsigned bin, uintptr_t block)
+{
+    const uintptr_t next = *next_of(block);
+
+    *head_of(bins, bin) = next;
+    if (SNUG_UNLIKELY(!next)) {
+        bins->map &= ~(1U << bin);
+    }
+}
+
+/* The rarer steps of hand_out, out of line. Each returns `block`. */
+void *snug_fixed_clear(uintptr_t block, size_t size);
+void *snug_fixed_hold(uintptr_t block, size_t size, uint32_t kind);
+
+/* Memory is cleared when it first leaves the holes, so it can have no stale pointer to a collected
+ * object until the program has made one. */
+SNUG_INLINE void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
+{
+    return kind != SNUG_KIND_BYTES && SNUG_UNLIKELY(snug_has_objects())
+               ? snug_fixed_clear(block, size)
+               : (void *)block;
+}
+
+/* Makes a block that has its header and its start bit ready for use. */
+SNUG_INLINE void *hand_out(const struct snug_space *space, uintptr_t block, size_t size,
+                           uint32_t kind)
+{
+    return SNUG_LIKELY(block >= space->held_from && block < space->held_to)
+               ? clear_if_scanned(block, size, kind)
+               : snug_fixed_hold(block, size, kind);
 }
 
 /* ---- fixed.c ---- */
-
-/* Bins the free memory at `block`, which has its start bit, and joins it to binned neighbours. */
-void snug_bin(const struct snug_space *space, struct snug_bins *bins, uintptr_t block, size_t size);
-
-/* Takes `block` off its list. */
-void snug_unbin(struct snug_bins *bins, uintptr_t block);
-
-/* Makes a fixed block of `kind` from any binned block that fits, or returns 0. */
-uintptr_t snug_take_binned(struct snug_space *space, struct snug_bins *bins, size_t size,
-                           size_t alignment, uint32_t kind);
 
 /* Allocates for a `request`. */
 void *snug_fixed_allocate(size_t data_bytes, uint32_t request);
@@ -124,29 +172,30 @@ void *snug_fixed_allocate(size_t data_bytes, uint32_t request);
 /* What is wrong with freeing `address`; NULL for a fixed block in use or a collected object. */
 const char *snug_fixed_mistake(uintptr_t address);
 
-/* ---- fixed_supply.c ---- */
+/* ---- fixed_release.c ---- */
 
 struct snug_bins *snug_bins_of(struct snug_space *space);
+
+/* Lists the free memory at `block`, which has its start bit: in a bin, or as a hole if large. */
+void snug_fixed_give(struct snug_space *space, uintptr_t block, size_t size);
 
 /* Frees a fixed block in any space. */
 void snug_fixed_release(uintptr_t block);
 
-/* Has `block` released once the heap is at rest. Any context. */
+/* The first has `block` wait, from any context, for the second. */
 void snug_fixed_release_later(uintptr_t block);
+void snug_fixed_release_waiting(void);
+
+/* Joins all neighbouring free memory, and lists it afresh. With `keep_bins`, what is small and was
+ * at least partly binned goes to the bins again; the rest becomes holes. */
+void snug_fixed_join(bool keep_bins);
+
+/* ---- fixed_supply.c ---- */
 
 /* All of an allocation, for when the first space's bins have nothing at hand. Takes the lock. */
 void *snug_fixed_obtain(uintptr_t size, uintptr_t request, const void *stack_pointer);
 
-/* Bins the highest `size` bytes that a hole has in one piece, or returns false. */
-bool snug_claim_piece(struct snug_space *space, size_t size);
-
-/* Bins the highest `size` bytes of the holes, whatever lies between them. */
-void snug_claim_highest(struct snug_space *space, size_t size);
-
 /* Starts to follow collections, unless it has since snug_init. */
 void snug_fixed_install(void);
-
-/* What collected objects cannot have of the first space's bins. */
-extern size_t snug_headroom_bytes;
 
 #endif

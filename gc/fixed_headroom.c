@@ -1,55 +1,62 @@
-/* The headroom: memory that each collection puts in the bins before any object can have it. */
+/* The headroom: free memory that is kept off the list of holes, so that no object can have it.
+ * A fixed block that finds no other room gives it up, and it is made again from what is left. */
 #include "fixed_bins.h"
+#include "holes.h"
 
-static bool in_one_piece;
+static size_t wanted_size;
 
-static void on_event(enum snug_event event, const struct snug_visitor *visitor)
+static bool is_whole(void)
+{
+    const uintptr_t headroom = snug_fixed_state.headroom;
+
+    return headroom && hole_size(&snug_heap.space, headroom) == wanted_size;
+}
+
+/* Takes the top of the highest hole that is large enough; failing that, the largest hole. */
+static void keep_headroom(bool slid)
 {
     struct snug_space *const space = &snug_heap.space;
+    snug_word *best = NULL;
+    size_t size = 0;
 
-    (void)visitor;
-    /* Marking that gave way has left the bins as they were. */
-    if (event != SNUG_EVENT_END || !snug_headroom_bytes || snug_bins_of(space)->map) {
+    if (is_whole()) {
         return;
     }
-    in_one_piece = snug_claim_piece(space, snug_headroom_bytes);
-    if (!in_one_piece) {
-        /* After a sweep, leaving no hole makes the next collected request slide. */
-        snug_claim_highest(space, snug_heap.sliding ? snug_headroom_bytes : space->bytes);
+    snug_fixed_state.headroom = 0;
+    for (snug_word *link = &space->holes; *link; link = next_of(*link)) {
+        const size_t room = hole_size(space, *link);
+
+        if (room >= size) {
+            best = link;
+            size = room < wanted_size ? room : wanted_size;
+        }
+        snug_pace(50);
     }
+    if (size < wanted_size && !slid) {
+        /* With no holes, the next object brings a slide, which may make one large enough. */
+        space->holes = 0;
+    } else if (best) {
+        snug_fixed_state.headroom = cut(space, best, *best, hole_size(space, *best), size);
+        snug_write_header(space, snug_fixed_state.headroom, size, SNUG_KIND_FREE);
+    }
+    space->rover = &space->holes;
 }
 
 bool snug_set_headroom(size_t size_bytes)
 {
-    static struct snug_extension extension = {.on = on_event};
-    struct snug_extension **link = &snug_heap.extensions;
+    bool kept = false;
 
     if (!snug_may_call()) {
         return false;
     }
     snug_lock();
-
-    const bool possible = size_bytes <= snug_heap.space.bytes;
-    const bool allowed = !snug_heap.collecting;
-    if (allowed) {
+    if (!snug_heap.collecting && size_bytes < snug_heap.space.bytes) {
         snug_fixed_install();
-        /* It goes first, so that other features do not count the headroom among the holes. */
-        if (snug_extend(&extension)) {
-            while (*link != &extension) {
-                link = &(*link)->next;
-            }
-            *link = NULL;
-            extension.next = snug_heap.extensions;
-            snug_heap.extensions = &extension;
-        }
-        snug_headroom_bytes = size_bytes ? block_size_for(possible ? size_bytes
-                                                                   : snug_heap.space.bytes)
-                                         : 0;
-        in_one_piece = true;
+        wanted_size = block_size_for(size_bytes);
+        snug_fixed_state.keep_headroom = size_bytes ? keep_headroom : NULL;
         snug_collect();
+        kept = !size_bytes || is_whole();
     }
-
-    const bool kept = allowed && possible && in_one_piece;
     snug_unlock();
     return kept;
 }

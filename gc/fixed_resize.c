@@ -1,34 +1,29 @@
 /* Resizing a fixed block: in place where the memory allows, else by a copy. */
 #include "fixed_bins.h"
 
-/* Under the lock. Moves the end of `block` down, or up into a binned block. */
+/* Under the lock. Moves the end of `block` down, if it has room for `data_bytes`. */
 static bool resize_in_place(uintptr_t block, size_t data_bytes)
 {
     struct snug_space *const space = snug_space_of(block);
-    struct snug_bins *const bins = snug_bins_of(space);
     const uint32_t kind = *snug_header_of(block) & SNUG_TYPE_MASK;
-    const uintptr_t old_end = block + snug_size_of(space, block, *snug_header_of(block));
-    const uintptr_t limit = old_end + binned_size_at(space, old_end);
+    const uintptr_t old_end = block + size_of_block(block);
     uintptr_t end = block + block_size_for(data_bytes);
 
-    if (end > limit) {
+    if (end > old_end) {
         return false;
     }
-    if (limit != old_end) {
-        snug_unbin(bins, old_end);
-        *snug_start_word(space->starts, old_end) &= ~snug_start_bit(old_end);
+    if (SNUG_WIPE) {
+        snug_wipe(block + data_bytes, old_end - SNUG_HEADER_BYTES);
     }
-    end = limit - end < LEAST_BLOCK_BYTES ? limit : end;
+    end = old_end - end < LEAST_BLOCK_BYTES ? old_end : end;
     if (kind != SNUG_KIND_BYTES) {
-        const uintptr_t kept = (block + data_bytes + 3) & ~(uintptr_t)3;
-        const uintptr_t old_data_end = old_end - SNUG_HEADER_BYTES;
-
-        snug_clear(kept < old_data_end ? kept : old_data_end, end - SNUG_HEADER_BYTES);
+        /* Stale pointers in the slack would keep objects alive. */
+        snug_clear((block + data_bytes + 3) & ~(uintptr_t)3, end - SNUG_HEADER_BYTES);
     }
-    snug_write_header(space, block, end - block, kind | FIXED_BITS);
-    if (end != limit) {
+    if (end != old_end) {
+        snug_write_header(space, block, end - block, kind | FIXED_BITS);
         snug_set_start(space->starts, end);
-        snug_bin(space, bins, end, limit - end);
+        snug_fixed_give(space, end, old_end - end);
     }
     return true;
 }
@@ -38,7 +33,7 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
     const uintptr_t block = (uintptr_t)pointer;
 
     if (!pointer) {
-        return snug_fixed(size_bytes);
+        return snug_fixed_allocate(size_bytes, SNUG_KIND_UNTYPED);
     }
     if (!snug_may_call()) {
         return NULL;
@@ -64,8 +59,9 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
     }
 
     const size_t old_bytes = snug_size(pointer);
-    void *const result = snug_fixed_allocate(
-        size_bytes, (header & SNUG_TYPE_MASK) | (uint32_t)snug_space_of(block)->kinds << MEMORY_SHIFT);
+    void *const result =
+        snug_fixed_allocate(size_bytes, (header & SNUG_TYPE_MASK) |
+                                            (uint32_t)snug_space_of(block)->kinds << MEMORY_SHIFT);
     if (!result) {
         return size_bytes <= old_bytes ? pointer : NULL;
     }

@@ -1,19 +1,19 @@
-/* How memory passes between the bins and the collected side.
+/* How fixed blocks get memory from the collected side, and give it back.
  *
- * The bins claim memory from the tops of holes, and a collection gives all of it back. A hole is
- * *anchored* if a fixed block, a binned one or the end of the space lies just above it: a block
- * there adds no cut to the movable space. When no anchored hole fits, a slide makes one.
+ * They take the tops of holes. A hole is *anchored* if a fixed block, a binned one or the end of
+ * the space lies just above it: a block there adds no cut to the movable space. When no anchored
+ * hole fits, a slide makes one.
  *
  *   base                                                                  end
  *    | movable objects | anchored hole | binned | fixed | binned | fixed |
  */
 #include "fixed_bins.h"
 #include "holes.h"
-#include "snug_banks.h"
 
-/* A search of the holes also claims one part in this many of them, so that searches are few. */
 enum {
-    SHARES = 16
+    /* A small request bins one part in this many of the holes, so that searches are few. */
+    SHARES = 16,
+    LARGEST_BINNED_BYTES = SNUG_LARGE_BYTES - SNUG_GRANULE_BYTES,
 };
 
 struct request {
@@ -23,187 +23,246 @@ struct request {
     bool anchored; /* the result */
 };
 
-static struct snug_bins first_bins;
-static uintptr_t late_frees; /* linked by their first words; changed with interrupts masked */
-size_t snug_headroom_bytes;
-
-struct snug_bins *snug_bins_of(struct snug_space *space)
+/* Where a block goes in the free memory [from, to): as high as it can. 0 if it does not fit. */
+static uintptr_t place_in(uintptr_t from, uintptr_t to, const struct request *request)
 {
-    return space == &snug_heap.space ? &first_bins : &((struct snug_bank *)space)->bins;
+    const uintptr_t block = (to - request->size) & -request->alignment;
+
+    return to - from >= request->size && block >= from ? block : 0;
 }
 
-void snug_fixed_release(uintptr_t block)
+/* Makes a block of the free memory [block, to), and gives back what it does not need. */
+static uintptr_t finish(struct snug_space *space, uintptr_t block, uintptr_t to,
+                        const struct request *request)
 {
-    struct snug_space *const space = snug_space_of(block);
+    const size_t size = to - block - request->size < LEAST_BLOCK_BYTES ? to - block : request->size;
+    const uintptr_t end = block + size;
 
-    snug_bin(space, snug_bins_of(space), block, snug_size_of(space, block, *snug_header_of(block)));
-}
-
-void snug_fixed_release_later(uintptr_t block)
-{
-    const uint32_t interrupts = snug_port_mask();
-
-    *(snug_word *)block = late_frees;
-    late_frees = block;
-    snug_port_restore(interrupts);
-}
-
-static void release_late_frees(void)
-{
-    const uint32_t interrupts = snug_port_mask();
-    uintptr_t next = late_frees;
-
-    late_frees = 0;
-    snug_port_restore(interrupts);
-    while (next) {
-        const uintptr_t block = next;
-
-        if (snug_object_at(block) != block || *snug_holds_of(block) != FREED_LATE) {
-            snug_damaged(block);
-        }
-        next = *(snug_word *)block;
-        snug_fixed_release(block);
-        snug_pace(200);
+    snug_set_start(space->starts, block);
+    snug_write_header(space, block, size, request->kind | FIXED_BITS);
+    snug_fixed_hold(block, size, request->kind);
+    if (end != to) {
+        snug_set_start(space->starts, end);
+        snug_fixed_give(space, end, to - end);
     }
+    return block;
+}
+
+/* Looks at the first block of each list. */
+static uintptr_t take_binned(struct snug_space *space, const struct request *request)
+{
+    struct snug_bins *const bins = snug_bins_of(space);
+
+    for (unsigned bin = request->size < SNUG_LARGE_BYTES ? bin_for(request->size) : BINS;
+         bin < BINS && bins->map >> bin; bin++) {
+        bin += (unsigned)__builtin_ctz(bins->map >> bin);
+
+        const uintptr_t from = *head_of(bins, bin);
+        const uintptr_t to = from + binned_size(space, from);
+        const uintptr_t block = place_in(from, to, request);
+        if (block) {
+            drop_head(bins, bin, from);
+            if (block - from >= LEAST_BLOCK_BYTES) {
+                put_in_bin(bins, from, block - from);
+            } else {
+                *snug_header_of(from) = snug_size_field(block - from) + SNUG_KIND_FREE;
+            }
+            return finish(space, block, to, request);
+        }
+    }
+    return 0;
 }
 
 static bool is_anchored(const struct snug_space *space, uintptr_t hole_end)
 {
-    return hole_end == snug_space_end(space) || (*snug_header_of(hole_end) & SNUG_FIXED) ||
-           is_binned(*snug_header_of(hole_end));
+    return hole_end == snug_space_end(space) || hole_end == snug_fixed_state.headroom ||
+           (*snug_header_of(hole_end) & SNUG_FIXED) || is_binned(*snug_header_of(hole_end));
 }
 
-/* Bins what lies from `from` up of the hole that `link` leads to. With the binned block above, if
- * there is one, that must be LEAST_BLOCK_BYTES or more. */
-static void claim(struct snug_space *space, snug_word *link, uintptr_t from)
+/* RAM may hold pointers from before a reset. */
+static void clear_once(const struct snug_space *space, uintptr_t from, uintptr_t to)
+{
+    uintptr_t *const fresh_to = &snug_fixed_state.fresh_to;
+
+    if (space == &snug_heap.space && to >= *fresh_to) {
+        to = *fresh_to;
+        *fresh_to = from < to ? from : to;
+    }
+    if (from < to) {
+        snug_clear(from, to - SNUG_HEADER_BYTES);
+    }
+}
+
+/* Takes what lies from `from` up out of the hole that `link` leads to, and returns where it ends.
+ */
+static uintptr_t claim(struct snug_space *space, snug_word *link, uintptr_t from)
 {
     const uintptr_t hole = *link;
-    const size_t room = hole_size(space, hole);
-    const size_t size = hole + room - from;
+    const uintptr_t end = hole + hole_size(space, hole);
 
-    cut(space, link, hole, room, size);
+    cut(space, link, hole, end - hole, end - from);
     space->rover = &space->holes;
     if (!snug_has_objects()) {
-        snug_clear(from, from + size - SNUG_HEADER_BYTES);
+        clear_once(space, from, end);
     }
-    snug_bin(space, snug_bins_of(space), from, size);
+    return end;
 }
 
-/* Claims room for a request from the highest anchored hole that fits, or else the highest. */
-static bool claim_fit(struct snug_space *space, struct request *request)
+/* Gives a hole back what is left of the last piece that was binned from it, which would otherwise
+ * be stranded between blocks. Returns the hole's size. */
+static size_t widen(struct snug_space *space, uintptr_t hole)
+{
+    const size_t room = hole_size(space, hole);
+    const uintptr_t above = hole + room;
+
+    if (above == snug_space_end(space) || !is_binned(*snug_header_of(above))) {
+        return room;
+    }
+
+    struct snug_bins *const bins = snug_bins_of(space);
+    const size_t size = binned_size(space, above);
+    if (*head_of(bins, bin_for(size)) != above) {
+        return room;
+    }
+    drop_head(bins, bin_for(size), above);
+    clear_start(space->starts, above);
+    snug_write_header(space, hole, room + size, SNUG_KIND_FREE);
+    return room + size;
+}
+
+/* From the highest anchored hole that fits, or else the highest. */
+static uintptr_t take_hole(struct snug_space *space, struct request *request)
 {
     snug_word *best = NULL;
     uintptr_t best_block = 0;
 
-    request->anchored = false;
-    for (snug_word *link = &space->holes; *link; link = (snug_word *)*link) {
-        const uintptr_t end = *link + hole_size(space, *link);
-        const uintptr_t block =
-            place_in(*link, end + binned_size_at(space, end), request->size, request->alignment);
+    for (snug_word *link = &space->holes; *link; link = next_of(*link)) {
+        const uintptr_t end = *link + widen(space, *link);
+        const uintptr_t block = place_in(*link, end, request);
 
-        if (block && block < end && (is_anchored(space, end) || !request->anchored)) {
+        if (block && (!best || is_anchored(space, end) || !request->anchored)) {
             best = link;
             best_block = block;
             request->anchored = is_anchored(space, end);
         }
-        snug_pace(60);
     }
-    if (best) {
-        claim(space, best, best_block);
+    return best ? finish(space, best_block, claim(space, best, best_block), request) : 0;
+}
+
+/* Bins as much of the top `size` bytes of a hole as one binned block can be. */
+static void bin_top(struct snug_space *space, snug_word *link, size_t room, size_t size)
+{
+    size = size < LARGEST_BINNED_BYTES ? size : LARGEST_BINNED_BYTES;
+    size = size < room ? size : room;
+
+    const uintptr_t from = *link + room - size;
+    claim(space, link, from);
+    put_in_bin(snug_bins_of(space), from, size);
+}
+
+/* Bins another piece of the large hole that the last search ended in, if that still is one. Such a
+ * cut leaves the hole's link alone, so it needs no search. */
+static bool refill_bins(struct snug_space *space)
+{
+    snug_word hole = snug_fixed_state.large_hole;
+
+    if (!snug_in_space(space, hole) || !snug_is_start(space->starts, hole) ||
+        hole == snug_fixed_state.headroom || *snug_header_of(hole) != SNUG_KIND_FREE) {
+        return false;
     }
-    return best;
-}
 
-bool snug_claim_piece(struct snug_space *space, size_t size)
-{
-    struct request request = {.size = size, .alignment = SNUG_GRANULE_BYTES};
-
-    return claim_fit(space, &request);
-}
-
-/* What claim_highest may take of a hole. */
-static size_t claimable(const struct snug_space *space, uintptr_t hole, bool anchored_only)
-{
-    const size_t size = hole_size(space, hole);
-
-    return size >= LEAST_BLOCK_BYTES && (!anchored_only || is_anchored(space, hole + size)) ? size
-                                                                                            : 0;
-}
-
-static size_t count_claimable(const struct snug_space *space, bool anchored_only)
-{
-    size_t total = 0;
-
-    for (uintptr_t hole = space->holes; hole; hole = *(snug_word *)hole) {
-        total += claimable(space, hole, anchored_only);
-        snug_pace(40);
+    const size_t room = widen(space, hole);
+    if (room / SHARES < LARGEST_BINNED_BYTES || !is_anchored(space, hole + room)) {
+        return false;
     }
-    return total;
+    bin_top(space, &hole, room, room);
+    return true;
 }
 
-static void claim_highest(struct snug_space *space, size_t size, bool anchored_only)
+/* Bins the highest share of the anchored holes. */
+static void fill_bins(struct snug_space *space)
 {
-    size_t above = count_claimable(space, anchored_only);
+    size_t share = 0;
+    size_t above = 0;
 
+    for (uintptr_t hole = space->holes; hole; hole = *next_of(hole)) {
+        const size_t room = widen(space, hole);
+
+        share += room;
+        above += is_anchored(space, hole + room) ? room : 0;
+    }
+    share = share / SHARES & -(size_t)LEAST_BLOCK_BYTES;
     for (snug_word *link = &space->holes; *link;) {
         const uintptr_t hole = *link;
-        const size_t room = claimable(space, hole, anchored_only);
+        const size_t room = hole_size(space, hole);
 
-        above -= room;
-        if (room && size >= above + LEAST_BLOCK_BYTES) {
-            const size_t part = size - above < room ? size - above : room;
-
-            claim(space, link, place_in(hole, hole + room, part, SNUG_GRANULE_BYTES));
+        if (is_anchored(space, hole + room)) {
+            above -= room;
+            if (share >= above + LEAST_BLOCK_BYTES) {
+                bin_top(space, link, room, share - above);
+                snug_fixed_state.large_hole =
+                    room >= SNUG_LARGE_BYTES ? hole : snug_fixed_state.large_hole;
+            }
         }
         if (*link == hole) {
-            link = (snug_word *)hole;
+            link = next_of(hole);
         }
-        snug_pace(100);
     }
 }
 
-void snug_claim_highest(struct snug_space *space, size_t size)
-{
-    claim_highest(space, size, false);
-}
-
+/* Tries the cheapest source first. Only the last step finds every fit. */
 static uintptr_t take_from(struct snug_space *space, struct request *request)
 {
-    struct snug_bins *const bins = snug_bins_of(space);
+    const bool small = request->size < SNUG_LARGE_BYTES;
+    uintptr_t block = take_binned(space, request);
 
     request->anchored = true;
-    for (int step = 0;; step++) {
-        const uintptr_t block =
-            snug_take_binned(space, bins, request->size, request->alignment, request->kind);
-
-        if (block || step == 2) {
-            return block;
-        }
-        if (step == 0) {
-            claim_highest(space, count_claimable(space, false) / SHARES & ~(size_t)7, true);
-        } else if (!claim_fit(space, request)) {
-            return 0;
-        }
+    if (!block && snug_fixed_state.patience < 0) {
+        snug_fixed_join(true);
+        block = take_binned(space, request);
     }
+    if (!block && small) {
+        if (!refill_bins(space)) {
+            fill_bins(space);
+        }
+        block = take_binned(space, request);
+    }
+    if (!block) {
+        block = take_hole(space, request);
+    }
+    if (!block && snug_bins_of(space)->map) {
+        snug_fixed_join(false);
+        block = take_hole(space, request);
+    }
+    return block;
 }
 
 static bool could_serve(const struct snug_space *space, const struct request *request)
 {
     return !(request->kinds & ~space->kinds) &&
-           place_in(space->base, snug_space_end(space), request->size, request->alignment);
+           place_in(space->base, snug_space_end(space), request);
 }
 
 static uintptr_t take(size_t size, uintptr_t context)
 {
+    struct snug_fixed_state *const state = &snug_fixed_state;
     struct request *const request = (struct request *)context;
     uintptr_t block = 0;
 
     (void)size;
     snug_fixed_install();
-    release_late_frees();
+    snug_fixed_release_waiting();
     snug_seal();
     for (struct snug_space *space = &snug_heap.space; space && !block; space = space->next) {
         block = could_serve(space, request) ? take_from(space, request) : 0;
+    }
+    if (!block && state->keep_headroom && could_serve(&snug_heap.space, request)) {
+        state->headroom = 0;
+        snug_fixed_join(false);
+        block = take_hole(&snug_heap.space, request);
+    }
+    if (state->keep_headroom && !state->headroom) {
+        state->keep_headroom(false);
     }
     return block;
 }
@@ -218,7 +277,12 @@ static uintptr_t place_better(uintptr_t block, struct request *request, const vo
     const uintptr_t other = take(request->size, (uintptr_t)request);
     const bool better = other && request->anchored;
     if (other) {
-        snug_fixed_release(better ? block : other);
+        const uintptr_t unwanted = better ? block : other;
+
+        /* In a bin, it would be the next block to be handed out. */
+        snug_write_header(snug_space_of(unwanted), unwanted, size_of_block(unwanted),
+                          SNUG_KIND_FREE);
+        snug_fixed_join(true);
     }
     snug_unlock();
     return better ? other : block;
@@ -240,55 +304,58 @@ void *snug_fixed_obtain(uintptr_t size, uintptr_t wanted, const void *stack_poin
     }
 
     const uintptr_t block = space ? snug_obtain(size, take, (uintptr_t)&request, stack_pointer) : 0;
-    return (void *)(block && !request.anchored && slides == snug_heap.slides
+    return (void *)(block && !request.anchored && snug_has_objects() && slides == snug_heap.slides
                         ? place_better(block, &request, stack_pointer)
                         : block);
 }
 
 static void count_bins(size_t *free_bytes, size_t *largest_bytes)
 {
-    size_t kept = snug_headroom_bytes;
-
-    for (struct snug_space *space = &snug_heap.space; space; space = space->next, kept = 0) {
+    for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
         size_t total = 0;
 
         for (unsigned bin = 0; bin < BINS; bin++) {
-            for (uintptr_t block = *head_of(snug_bins_of(space), bin); block; block = *next_of(block)) {
-                const size_t size = binned_size_at(space, block);
+            for (uintptr_t block = *head_of(snug_bins_of(space), bin); block;
+                 block = *next_of(block)) {
+                const size_t size = binned_size(space, block);
 
                 total += size;
                 if (!size || total > space->bytes) {
                     snug_damaged(block);
                 }
-                if (size > kept + *largest_bytes) {
-                    *largest_bytes = size - kept;
-                }
+                *largest_bytes = size > *largest_bytes ? size : *largest_bytes;
             }
         }
-        *free_bytes += total > kept ? total - kept : 0;
+        *free_bytes += total;
     }
 }
 
-static void empty_bins(void)
+static void forget_fillers(void)
 {
     for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
         struct snug_bins *const bins = snug_bins_of(space);
 
         snug_clear((uintptr_t)bins, (uintptr_t)(bins + 1));
     }
+    snug_fixed_state.headroom = 0;
+    snug_fixed_state.large_hole = 0;
+    snug_fixed_state.patience = 0;
 }
 
 static void on_event(enum snug_event event, const struct snug_visitor *visitor)
 {
     (void)visitor;
     if (event == SNUG_EVENT_BEGIN) {
-        release_late_frees();
+        snug_fixed_release_waiting();
         snug_heap.bins = NULL;
     } else if (event == SNUG_EVENT_MARKED) {
         /* Not before, since marking may give way and leave the fillers as they are. */
-        empty_bins();
+        forget_fillers();
     } else if (event == SNUG_EVENT_END) {
-        snug_heap.bins = &first_bins;
+        snug_heap.bins = &snug_fixed_state.bins;
+        if (snug_fixed_state.keep_headroom && !snug_fixed_state.headroom) {
+            snug_fixed_state.keep_headroom(snug_heap.sliding);
+        }
     }
 }
 
@@ -297,11 +364,14 @@ void snug_fixed_install(void)
     static struct snug_extension extension = {.on = on_event};
 
     if (!snug_heap.count_bins) {
-        snug_extend(&extension);
-        empty_bins();
-        late_frees = 0;
-        snug_headroom_bytes = 0;
+        /* First, so that other features do not count the headroom among the holes. */
+        extension.next = snug_heap.extensions;
+        snug_heap.extensions = &extension;
+        forget_fillers();
+        snug_fixed_state.late_frees = 0;
+        snug_fixed_state.fresh_to = snug_space_end(&snug_heap.space);
+        snug_fixed_state.keep_headroom = NULL;
         snug_heap.count_bins = count_bins;
-        snug_heap.bins = &first_bins;
+        snug_heap.bins = &snug_fixed_state.bins;
     }
 }

@@ -16,8 +16,9 @@ extern "C" {
  *
  * Returns: NULL if it does not fit even after a slide; at once if it never could, or the caller
  *          is an interrupt. The heap is then intact.
- * Cost:    constant plus clearing, while a freed block of a larger size class is at hand. Else a
- *          search of the holes, and a slide if that makes room or a better place. */
+ * Cost:    constant plus clearing, below 4 KiB and while a freed block of its size class or a
+ *          larger is at hand. Else a search of the holes, at times a walk that joins freed blocks,
+ *          and a slide if that makes room or a better place. */
 
 /* A block that is scanned: its pointers keep their objects alive and in place. */
 void *snug_fixed(size_t size_bytes);
@@ -34,14 +35,14 @@ void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, 
  * goes to snug_resize, and NULL to snug_fixed.
  *
  * Returns: NULL, with `block` intact, if there is no room or snug_bad_free was called.
- * Cost:    constant when it shrinks or a freed block follows it; else an allocation and a copy. */
+ * Cost:    as snug_free when it shrinks; else an allocation and a copy. */
 void *snug_fixed_resize(void *block, size_t size_bytes);
 
 /* Frees a fixed block. Does nothing with NULL or a collected object. Any other pointer goes to
  * snug_bad_free, and the heap is not changed.
  *
  * Context: any. What an interrupt frees is released when memory is next needed.
- * Cost:    constant. */
+ * Cost:    constant below 4 KiB; else linear in the number of holes. */
 void snug_free(void *block);
 
 /* Told of a double or wild free, with no lock held. The default calls snug_panic; define this
@@ -52,7 +53,8 @@ void snug_bad_free(const char *what, const void *pointer);
  * allow, so that fixed blocks of that total with their headers can still be had when those fill
  * the heap. Every collection makes it up again. 0 removes it.
  *
- * Returns: whether that much is free now. The setting holds either way.
+ * Returns: whether that much is kept now. The setting holds either way, unless the region could
+ *          never meet it.
  * Cost:    a slide. */
 bool snug_set_headroom(size_t size_bytes);
 

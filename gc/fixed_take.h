@@ -1,0 +1,94 @@
+/* Taking a block from the first space's bins. These are inline for snug_fixed and for malloc. */
+#ifndef SNUG_FIXED_TAKE_H
+#define SNUG_FIXED_TAKE_H
+
+#include "fixed_bins.h"
+
+/* A block keeps a smaller surplus, which would serve few requests. */
+enum {
+    LEAST_SPLIT_BYTES = 16
+};
+
+/* Whether a free has nothing to check or wipe, and the build is not for size. */
+#define SHORT_PATHS (FOR_SPEED && !SNUG_CHECKED && !SNUG_WIPE)
+
+/* Whether the caller can use the bins with no lock: it is all there is, interrupts apart. The
+ * paths for that case make no call but as their last act, and so save few registers. */
+SNUG_INLINE bool is_alone(void)
+{
+    return SHORT_PATHS && SNUG_LIKELY(!snug_port_in_interrupt()) &&
+           SNUG_LIKELY(!snug_heap.scheduler);
+}
+
+/* The size of the first block of the list `bin`, or 0. */
+SNUG_INLINE size_t head_size(struct snug_bins *bins, unsigned bin)
+{
+    const uintptr_t block = *head_of(bins, bin);
+
+    return SNUG_LIKELY(block) ? binned_size(&snug_heap.space, block) : 0;
+}
+
+/* The least list above `bin` that is not empty, or 0. */
+SNUG_INLINE unsigned next_bin(const struct snug_bins *bins, unsigned bin)
+{
+    const uint32_t larger = bins->map & ~1U << bin;
+
+    return SNUG_LIKELY(larger) ? (unsigned)__builtin_ctz(larger) : 0;
+}
+
+SNUG_INLINE void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
+{
+    const uintptr_t block = *head_of(bins, bin);
+
+    drop_head(bins, bin, block);
+    *snug_header_of(block) = snug_size_field(room) + kind + FIXED_BITS;
+    return hand_out(&snug_heap.space, block, room, kind);
+}
+
+/* Takes `size` bytes from the top of the first block of the list `bin`, which has `room`. */
+SNUG_INLINE void *take_top(struct snug_bins *bins, unsigned bin, size_t room, size_t size,
+                           uint32_t kind)
+{
+    const uintptr_t rest = *head_of(bins, bin);
+    const size_t left = room - size;
+    const uintptr_t block = rest + left;
+
+    if (left < LEAST_SPLIT_BYTES) {
+        return take_whole(bins, bin, room, kind);
+    }
+    if (left >= LAST_BIN_BYTES) {
+        *snug_header_of(rest) = snug_size_field(left) + BINNED;
+    } else {
+        drop_head(bins, bin, rest);
+        put_in_bin(bins, rest, left);
+    }
+    snug_set_start(snug_heap.space.starts, block);
+    *snug_header_of(block) = snug_size_field(size) + kind + FIXED_BITS;
+    return hand_out(&snug_heap.space, block, size, kind);
+}
+
+/* A small scanned block for a caller that is alone; in any other case, what `otherwise` gives. */
+SNUG_INLINE void *take_alone(size_t size_bytes, void *otherwise(size_t size_bytes))
+{
+    struct snug_bins *const bins = snug_heap.bins;
+
+    if (is_alone() && SNUG_LIKELY(bins) && SNUG_LIKELY(size_bytes < LAST_BIN_BYTES / 2)) {
+        const size_t size = block_size_for(size_bytes);
+        unsigned bin = bin_for(size);
+        const size_t room = head_size(bins, bin);
+
+        if (SNUG_LIKELY(room >= size)) {
+            return SNUG_LIKELY(room - size < LEAST_SPLIT_BYTES)
+                       ? take_whole(bins, bin, room, SNUG_KIND_UNTYPED)
+                       : take_top(bins, bin, room, size, SNUG_KIND_UNTYPED);
+        }
+        bin = next_bin(bins, bin);
+        if (SNUG_LIKELY(bin)) {
+            return take_top(bins, bin, binned_size(&snug_heap.space, *head_of(bins, bin)), size,
+                            SNUG_KIND_UNTYPED);
+        }
+    }
+    return otherwise(size_bytes);
+}
+
+#endif
