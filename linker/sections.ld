@@ -10,6 +10,10 @@ __stack_bytes = DEFINED(__stack_bytes) ? __stack_bytes :
                 LENGTH(RAM) >= 1M ? 64K : LENGTH(RAM) > 32K ? 8K : 2K;
 __snug_heap_min_bytes = DEFINED(__snug_heap_min_bytes) ? __snug_heap_min_bytes : 1K;
 
+/* A second bank, for snug_board_add_banks. */
+PROVIDE(__snug_fast_start = 0);
+PROVIDE(__snug_fast_end = 0);
+
 __flash_start = ORIGIN(FLASH);
 __flash_end = ORIGIN(FLASH) + LENGTH(FLASH);
 
@@ -88,6 +92,7 @@ SECTIONS
         _end = .;
         *(.libc_heap)
         . = ALIGN(8);
+        __heap_end = .;
         __snug_heap_start = .;
     } > RAM
     __snug_heap_end = ORIGIN(RAM) + LENGTH(RAM);

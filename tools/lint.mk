@@ -2,7 +2,7 @@
 
 $(call goal,lint,check the format and style of all sources$(comma) or of FILES)
 $(call goal,format,apply clang-format to all C$(comma) or to FILES)
-lint.packages := clang-format clang-tidy flake8 mypy shellcheck $(TOOLCHAIN_PACKAGES)
+lint.packages := clang-format clang-tidy eslint flake8 mypy shellcheck $(TOOLCHAIN_PACKAGES)
 format.packages := clang-format
 
 ifneq ($(filter lint format,$(MAKECMDGOALS)),)
@@ -13,6 +13,7 @@ scripts = $(shell grep -lIE '^.!.*\b$1$$' /dev/null $(files))
 c_files := $(filter %.c %.h %.cpp %.hpp,$(files))
 python_files := $(sort $(filter %.py,$(files)) $(call scripts,python3))
 typed_files := $(filter-out tests/%,$(python_files))
+js_files := $(filter %.js,$(files))
 shell_files := $(call scripts,(ba)?sh)
 
 # clang-tidy reads a file with the flags of the first test that builds it, or failing that of any
@@ -21,8 +22,8 @@ shell_files := $(call scripts,(ba)?sh)
 folder_sources = $(foreach @,$(call image,$1,$2),$($(owner).sources) $(shared_sources) $($(libc).glue))
 claim = $(foreach file,$(call folder_sources,$1,$2),$(eval $(file).claims += $2/$1))
 claim_tests = $(foreach t,$1,$(call claim,$(call test_name,$t),$(call test_folder,$t)))
-claim_all = $(call claim_tests,$(filter %@mps2-an385,$(TESTS)) $(filter %@host64,$(TESTS))) \
-    $(call claim_tests,$(foreach t,$(TESTS),$(if $(call test_folder,$t),$t))) \
+built = $(foreach t,$(TESTS),$(if $($t.command),,$t))
+claim_all = $(call claim_tests,$(filter %@mps2-an385,$(built)) $(filter %@host64,$(built)) $(built)) \
     $(foreach name,$(PROGRAMS),$(call claim,$(name),mps2-an385)) \
     $(foreach name,$(lint_boards),$(call claim,gateway,$(name)))
 lint_boards := microbit+real mps2-an505 stm32f4discovery hifive1-revb
@@ -41,9 +42,9 @@ $(BUILD)/%.tidy: $$(tidy_source) $(headers) .clang-tidy | $$($$(owner).needs)
 	    $($(owner).cflags) $($<.lint_flags) $(call source_flags,$<) -Wno-unknown-warning-option \
 	    -Wno-ignored-optimization-argument >$@ 2>&1 || { echo "$< for $(board):"; cat $@; rm $@; exit 1; }
 
-.PHONY: lint-format lint-python lint-types lint-shell
-lint: lint-format lint-python lint-types lint-shell $$(tidy_stamps)
-	@echo "$(words $(c_files) $(python_files) $(shell_files)) files are clean"
+.PHONY: lint-format lint-python lint-types lint-shell lint-js
+lint: lint-format lint-python lint-types lint-shell lint-js $$(tidy_stamps)
+	@echo "$(words $(c_files) $(python_files) $(shell_files) $(js_files)) files are clean"
 
 lint-format:
 	@$(if $(c_files),clang-format --dry-run --Werror $(c_files))
@@ -57,6 +58,10 @@ lint-types:
 
 lint-shell:
 	@$(if $(shell_files),shellcheck $(shell_files))
+
+# A Node.js that is not Debian's does not look for Debian's modules by itself.
+lint-js:
+	@$(if $(js_files),NODE_PATH=/usr/share/nodejs eslint --format unix $(js_files))
 
 format:
 	@$(if $(c_files),clang-format -i $(c_files))

@@ -25,6 +25,12 @@ enum { CTRL_TX = 1, CTRL_RX = 2, CTRL_RX_INTERRUPT = 8 };
 #define TIMER_INTCLEAR(timer) SNUG_REGISTER((timer) + 0x0C)
 enum { TIMER_ENABLE = 1, TIMER_INTERRUPT = 8 };
 
+#define MPU_CTRL SNUG_REGISTER(0xE000ED94)
+#define MPU_RBAR SNUG_REGISTER(0xE000ED9C)
+#define MPU_RASR SNUG_REGISTER(0xE000EDA0)
+enum { BELOW_RAM = 0x1FF00000, RBAR_REGION_0 = 1 << 4, RASR_1_MIB_NO_ACCESS = 19 << 1 | 1 };
+enum { MPU_OVER_DEFAULT_MAP = 5 };
+
 const uint32_t snug_board_core_hz = CLOCK_HZ;
 
 static void (*volatile on_receive)(char byte);
@@ -32,6 +38,12 @@ static snug_board_handler *volatile on_alarm;
 
 void snug_board_init(void)
 {
+#ifndef SNUG_MPS2_AN505
+    /* Addresses below RAM ignore writes, which would hide an overflow of the main stack. */
+    MPU_RBAR = BELOW_RAM | RBAR_REGION_0;
+    MPU_RASR = RASR_1_MIB_NO_ACCESS;
+    MPU_CTRL = MPU_OVER_DEFAULT_MAP;
+#endif
     UART_BAUDDIV = CLOCK_HZ / 115200;
     UART_CTRL = CTRL_TX;
     TIMER_RELOAD(COUNTER) = UINT32_MAX;

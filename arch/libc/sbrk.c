@@ -14,16 +14,19 @@
 #endif
 #endif
 
-#ifdef __PICOLIBC__
-#define SBRK sbrk
-#else
-#define SBRK _sbrk
-#endif
+#define IN_LIBC_HEAP __attribute__((section(".libc_heap"), aligned(8)))
 
-__attribute__((section(".libc_heap"), aligned(8))) static char area[SNUG_LIBC_HEAP_BYTES];
+#ifdef __PICOLIBC__
+
+/* picolibc has an sbrk of its own, which runs from here to the linker's __heap_end. */
+IN_LIBC_HEAP char __heap_start[SNUG_LIBC_HEAP_BYTES];
+
+#else
+
+IN_LIBC_HEAP static char area[SNUG_LIBC_HEAP_BYTES];
 static ptrdiff_t used_bytes;
 
-void *SBRK(ptrdiff_t increment)
+void *_sbrk(ptrdiff_t increment)
 {
     if (increment > (ptrdiff_t)sizeof area - used_bytes || increment < -used_bytes) {
         errno = ENOMEM;
@@ -38,3 +41,5 @@ void *SBRK(ptrdiff_t increment)
     used_bytes += increment;
     return start;
 }
+
+#endif

@@ -44,7 +44,7 @@ heap_sources = $(filter-out $(call setting,without) $($(owner).without), \
 shared_sources = $(foreach part,$(sort $($(owner).uses)),$($(part).sources)) \
     $(filter-out $($(owner).without),$(call setting,sources)) $(heap_sources)
 objects = $(patsubst %,$(here)/$(if $(value $(owner).cflags),$(owner).)obj/%.o, \
-    $(or $($(owner).sources),$(error no program is called "$(owner)"))) \
+    $(or $($(owner).sources),$(call unknown,program,$(owner),$(PROGRAMS)))) \
     $(patsubst %,$(here)/obj/%.o,$(shared_sources))
 
 # The C library's glue is an archive, so that what a program does not call costs it nothing.
@@ -52,6 +52,7 @@ glue = $(if $(libc),$(here)/libglue.a)
 link = $(linker) $(code_flags) $(if $(tools),$(filter -flto,$(cflags)),$(call setting,cflags)) \
     -Wl,--gc-sections $(objects) $(call setting,ldflags) \
     $(foreach part,$(sort $($(owner).uses)) $(owner),$($(part).ldflags)) $(LDFLAGS) \
+    $(addprefix -T,$(call choice,memory)) \
     $(if $(glue),-Wl$(comma)--start-group $(glue) -lc -Wl$(comma)--end-group)
 
 show = $(if $(V),,@echo '  $1 $(patsubst $(BUILD)/%,%,$@)';)

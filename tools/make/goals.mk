@@ -31,7 +31,7 @@ all: $(IMAGE)
 
 $(call goal,run,run the example on an emulated BOARD)
 run.packages = $(board_packages) $(emulator_packages)
-run: $(IMAGE)
+run: $(if $(on_silicon),,$(IMAGE))
 	@$(if $(on_silicon),$(error $(BOARD) is a real board: use `make flash`))$(call run,$(BOARD),$<)
 
 $(call suite,test,run the tests on the host and on every emulated board)

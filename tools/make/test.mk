@@ -1,14 +1,14 @@
 # Builds the chosen tests of a suite, and hands them to the runner.
-# A test is called PROGRAM@BOARD+CONFIG, or by its script's name.
+# A test is called PROGRAM@BOARD+CONFIG, or by its script's name, which may end likewise.
 
 check.sources := tests/check.c
 
 test_name = $(firstword $(subst @, ,$1))
 test_folder = $(word 2,$(subst @, ,$1))
 test_board = $(firstword $(subst +, ,$(call test_folder,$1)))
-test_image = $(addprefix $(BUILD)/,$(addsuffix /$(call test_name,$1).elf,$(call test_folder,$1)))
+test_image = $(if $($1.command),,$(BUILD)/$(call test_folder,$1)/$(call test_name,$1).elf)
 test_setting = $(or $($1.$2),$($(call test_name,$1).$2))
-test_command = $(or $($1.command), \
+test_command = $(or $($1.command),$(call test_setting,$1,wrapper) \
     $(call run,$(call test_board,$1),$(call test_image,$1)) $(call test_setting,$1,arguments))
 
 # ONLY keeps the tests whose names contain one of its words. BOARD, if given, keeps that board's.

@@ -1,0 +1,130 @@
+"""The runner, the set-up script and the check of excerpts, on made-up input."""
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parents[2] / "tools"
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+        return path
+
+    def run_tool(self, *command, **options):
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                              cwd=self.folder, timeout=60, **options)
+        return done.returncode, done.stdout
+
+
+class Runner(InFolder):
+    def check(self, command, summary, timeout="", status="", expect=""):
+        tests = self.write("tests.tsv", "\t".join(["one", timeout, status, expect, command]))
+        code, output = self.run_tool(sys.executable, TOOLS / "run_tests.py", tests)
+        self.assertEqual(output.splitlines()[-1], summary, output)
+        self.assertEqual(code, 0 if summary.endswith(" 0 failed") else 1)
+
+    def test_counts_cases(self):
+        self.check(r"printf '7 passed, 0 failed\r\n'", "7 passed, 0 failed")
+        self.check("echo fine", "1 passed, 0 failed")
+
+    def test_counts_unittest_cases_but_not_skips(self):
+        self.check(r"printf 'Ran 5 tests in 1s\n\nOK (skipped=2)\n'", "3 passed, 0 failed")
+        self.check(r"printf 'Ran 5 tests in 1s\n\nFAILED (failures=1, errors=1)\n'; exit 1",
+                   "3 passed, 2 failed")
+
+    def test_failed_case_fails_whatever_the_status(self):
+        self.check("echo 3 passed, 2 failed", "3 passed, 2 failed")
+
+    def test_crash_after_the_summary_fails(self):
+        self.check("echo 3 passed, 0 failed; kill -KILL $$", "3 passed, 1 failed")
+
+    def test_silence_fails(self):
+        self.check("true", "0 passed, 1 failed")
+
+    def test_no_cases_fails(self):
+        self.check("echo 0 passed, 0 failed", "0 passed, 1 failed")
+
+    def test_stopping_before_the_summary_fails(self):
+        self.check("echo ok first_case", "0 passed, 1 failed")
+
+    def test_hang_fails_and_its_children_are_stopped(self):
+        self.check("sleep 100 & echo $! > child; wait", "0 passed, 1 failed", timeout="1")
+        status = Path(f"/proc/{(self.folder / 'child').read_text().strip()}/cmdline")
+        self.assertFalse(status.exists() and status.read_bytes().startswith(b"sleep"))
+
+    def test_expected_status_and_text_must_both_come(self):
+        self.check("echo boom; exit 3", "1 passed, 0 failed", status="3", expect="^boom$")
+        self.check("echo bang; exit 3", "0 passed, 1 failed", status="3", expect="^boom$")
+        self.check("echo boom", "0 passed, 1 failed", status="3", expect="^boom$")
+
+    def test_empty_list_fails(self):
+        code, _ = self.run_tool(sys.executable, TOOLS / "run_tests.py", self.write("none", ""))
+        self.assertEqual(code, 1)
+
+
+class Setup(InFolder):
+    """Sees only stand-ins for the system's commands, so it can install nothing."""
+
+    def setup(self, *packages, user=0, sudo=False, apt_status=0):
+        stand_ins = {
+            "dpkg-query": 'case $4 in have*) echo installed;; gone) echo config-files;;'
+                          ' half) echo half-installed;; *) exit 1;; esac',
+            "id": f"echo {user}",
+            "env": 'shift; exec "$@"',
+            "apt-get": f'echo "apt-get $*"; exit {apt_status}',
+            **({"sudo": 'printf "sudo "; exec "$@"'} if sudo else {}),
+        }
+        for name, body in stand_ins.items():
+            self.write(f"bin/{name}", f"#!/bin/sh\n{body}\n")
+        return self.run_tool(TOOLS / "setup", *packages,
+                             env=dict(os.environ, PATH=str(self.folder / "bin")))
+
+    def test_does_nothing_when_all_is_there(self):
+        self.assertEqual(self.setup("have1", "have2"), (0, "setup: nothing is missing\n"))
+
+    def test_names_and_installs_only_what_is_missing(self):
+        code, output = self.setup("have1", "new", "gone", "half")
+        self.assertEqual(code, 0)
+        self.assertRegex(output, r"^setup: installing new gone half\napt-get update.*\n"
+                                 r"apt-get install .*recommends new gone half\n$")
+
+    def test_uses_sudo_without_root(self):
+        code, output = self.setup("new", user=1000, sudo=True)
+        self.assertEqual(code, 0)
+        self.assertIn("sudo apt-get install", output)
+
+    def test_gives_the_command_without_root_or_sudo(self):
+        code, output = self.setup("new", user=1000)
+        self.assertEqual(code, 1)
+        self.assertRegex(output, r"As root, run:\n.*apt-get install .* new\n")
+
+    def test_fails_when_apt_does(self):
+        self.assertEqual(self.setup("new", apt_status=100)[0], 100)
+
+
+class Excerpts(InFolder):
+    def check(self, block):
+        self.write("examples/x.c", "int main(void)\n{\n    int a = 1;\n    return a;\n}\n")
+        self.write("docs/page.md", f"Text.\n\n```c\n{block}\n```\n\n```sh\nmake\n```\n")
+        return self.run_tool(sys.executable, TOOLS / "check_excerpts.py")
+
+    def test_indentation_may_differ(self):
+        self.assertEqual(self.check("int a = 1;\nreturn a;"), (0, "1 passed, 0 failed\n"))
+
+    def test_anything_else_may_not(self):
+        for block in ("int a = 2;", "a = 1;", "{\nreturn a;"):
+            code, output = self.check(block)
+            self.assertEqual(code, 1)
+            self.assertIn("docs/page.md:3:", output)
