@@ -58,14 +58,24 @@ __attribute__((weak)) void snug_board_other_interrupt(uint32_t cause)
     snug_board_exit(SNUG_EXIT_FAULT);
 }
 
-/* Of two weak definitions the linker takes the first, and this file comes before the heap's. */
-__attribute__((weak, noreturn)) void snug_panic(const char *what, const void *where)
+static void report(const char *heading, const char *what, const void *where)
 {
-    (void)snug_port_mask();
-    snug_board_print("\nsnug panic: ");
+    snug_board_print(heading);
     snug_board_print(what);
     snug_board_print(" at ");
     snug_board_print_hex((uint32_t)(uintptr_t)where);
     snug_board_print("\n");
+}
+
+/* Of two weak definitions the linker takes the first, and this file comes before the heap's. */
+__attribute__((weak, noreturn)) void snug_panic(const char *what, const void *where)
+{
+    (void)snug_port_mask();
+    report("\nsnug panic: ", what, where);
     snug_board_exit(SNUG_EXIT_PANIC);
+}
+
+__attribute__((weak)) void snug_warn(const char *what, const void *where)
+{
+    report("\nsnug warning: ", what, where);
 }
