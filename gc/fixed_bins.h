@@ -198,4 +198,17 @@ void *snug_fixed_obtain(uintptr_t size, uintptr_t request, const void *stack_poi
 /* Starts to follow collections, unless it has since snug_init. */
 void snug_fixed_install(void);
 
+/* ---- fixed_adopt.c ---- */
+
+void snug_fixed_adopt(void);
+
+/* For a library that keeps pointers to its blocks: starts the heap if need be, and has snug_init
+ * keep it from now on. */
+SNUG_INLINE void adopt_heap(void)
+{
+    if (SNUG_UNLIKELY(!snug_heap.permanent)) {
+        snug_fixed_adopt();
+    }
+}
+
 #endif

@@ -1,0 +1,237 @@
+/* The malloc family of newlib, newlib-nano and picolibc, on fixed blocks.
+ *
+ * It defines every entry to the stock allocator, so that a link which drew that in as well would
+ * fail with a duplicate symbol. From an archive, link with -Wl,--require-defined=snug_malloc. */
+#include "fixed_take.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The library makes calls of these after link-time optimisation has dropped unused functions. */
+#define ENTRY __attribute__((used))
+
+enum {
+    PAGE_BYTES = 4096 /* what both libraries take a page to be */
+};
+
+ENTRY const char snug_malloc = 0;
+
+SNUG_INLINE void *or_no_memory(void *block)
+{
+    if (SNUG_UNLIKELY(!block)) {
+        errno = ENOMEM;
+    }
+    return block;
+}
+
+static bool is_power_of_two(size_t value)
+{
+    return value && !(value & (value - 1));
+}
+
+static void *aligned(size_t alignment, size_t size)
+{
+    adopt_heap();
+    return snug_fixed_with(size, alignment, true, 0);
+}
+
+static SNUG_NOINLINE void *allocate(size_t size)
+{
+    adopt_heap();
+    return or_no_memory(snug_fixed_allocate(size, SNUG_KIND_UNTYPED));
+}
+
+ENTRY void *malloc(size_t size)
+{
+    return SNUG_LIKELY(snug_heap.permanent) ? take_alone(size, allocate) : allocate(size);
+}
+
+ENTRY void free(void *block)
+{
+    snug_free(block);
+}
+
+ENTRY void cfree(void *block)
+{
+    snug_free(block);
+}
+
+ENTRY void *calloc(size_t count, size_t size)
+{
+    size_t total;
+    void *const block = allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
+
+    return block ? memset(block, 0, total) : NULL;
+}
+
+ENTRY void *realloc(void *block, size_t size)
+{
+    adopt_heap();
+    if (block && !size) {
+        snug_free(block);
+        return NULL;
+    }
+    return or_no_memory(snug_fixed_resize(block, size));
+}
+
+ENTRY void *memalign(size_t alignment, size_t size)
+{
+    if (!is_power_of_two(alignment)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    return or_no_memory(aligned(alignment, size));
+}
+
+ENTRY void *aligned_alloc(size_t alignment, size_t size)
+{
+    return memalign(alignment, size);
+}
+
+ENTRY int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    if (!is_power_of_two(alignment) || alignment < sizeof(void *)) {
+        return EINVAL;
+    }
+
+    void *const block = aligned(alignment, size);
+    if (!block) {
+        return ENOMEM;
+    }
+    *result = block;
+    return 0;
+}
+
+ENTRY void *valloc(size_t size)
+{
+    return memalign(PAGE_BYTES, size);
+}
+
+ENTRY void *pvalloc(size_t size)
+{
+    const size_t pages = size / PAGE_BYTES + (size % PAGE_BYTES != 0);
+
+    return valloc(snug_array_bytes(0, pages, PAGE_BYTES));
+}
+
+ENTRY size_t malloc_usable_size(void *block)
+{
+    return snug_size(block);
+}
+
+/* Collected objects, dead or alive, count as in use. */
+ENTRY struct mallinfo mallinfo(void)
+{
+    adopt_heap();
+
+    const struct snug_stats stats = snug_stats();
+    return (struct mallinfo){
+        .arena = stats.total_bytes,
+        .uordblks = stats.total_bytes - stats.free_bytes,
+        .fordblks = stats.free_bytes,
+    };
+}
+
+ENTRY void malloc_stats(void)
+{
+    const struct mallinfo info = mallinfo();
+
+    fprintf(stderr, "system bytes = %lu\nin use bytes = %lu\n", (unsigned long)info.arena,
+            (unsigned long)info.uordblks);
+}
+
+/* There are no options, and no system to give memory back to. */
+ENTRY int mallopt(int option, int value)
+{
+    (void)option, (void)value;
+    return 0;
+}
+
+ENTRY int malloc_trim(size_t keep)
+{
+    (void)keep;
+    return 0;
+}
+
+#ifndef __PICOLIBC__
+
+/* newlib itself calls these, with the state whose errno they are to set. */
+static void *report(struct _reent *state, void *block)
+{
+    if (!block) {
+        state->_errno = errno;
+    }
+    return block;
+}
+
+ENTRY void *_malloc_r(struct _reent *state, size_t size)
+{
+    return report(state, malloc(size));
+}
+
+ENTRY void *_calloc_r(struct _reent *state, size_t count, size_t size)
+{
+    return report(state, calloc(count, size));
+}
+
+ENTRY void *_realloc_r(struct _reent *state, void *block, size_t size)
+{
+    return size ? report(state, realloc(block, size)) : realloc(block, size);
+}
+
+ENTRY void *_memalign_r(struct _reent *state, size_t alignment, size_t size)
+{
+    return report(state, memalign(alignment, size));
+}
+
+ENTRY void *_valloc_r(struct _reent *state, size_t size)
+{
+    return report(state, valloc(size));
+}
+
+ENTRY void *_pvalloc_r(struct _reent *state, size_t size)
+{
+    return report(state, pvalloc(size));
+}
+
+#define STATE __attribute__((unused)) struct _reent *state
+
+ENTRY void _free_r(STATE, void *block)
+{
+    snug_free(block);
+}
+
+ENTRY void _cfree_r(STATE, void *block)
+{
+    snug_free(block);
+}
+
+ENTRY size_t _malloc_usable_size_r(STATE, void *block)
+{
+    return snug_size(block);
+}
+
+ENTRY struct mallinfo _mallinfo_r(STATE)
+{
+    return mallinfo();
+}
+
+ENTRY void _malloc_stats_r(STATE)
+{
+    malloc_stats();
+}
+
+ENTRY int _mallopt_r(STATE, int option, int value)
+{
+    return mallopt(option, value);
+}
+
+ENTRY int _malloc_trim_r(STATE, size_t keep)
+{
+    return malloc_trim(keep);
+}
+
+#endif
