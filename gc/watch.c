@@ -1,0 +1,56 @@
+/* The part of a collection that weak references and finalisers share. */
+#include "watch.h"
+
+struct snug_watches snug_watches;
+
+struct snug_cell snug_watched(const void *pointer)
+{
+    const uintptr_t object = snug_object_at((uintptr_t)pointer);
+    const uint32_t header = object ? *snug_header_of(object) : 0;
+
+    return snug_is_slab(header) ? snug_heap.cells->find(object, (uintptr_t)pointer)
+                                : (struct snug_cell){object, 0, header};
+}
+
+bool snug_survives(const void *pointer)
+{
+    snug_pace(250);
+    return snug_watched(pointer).header & SNUG_MARKED;
+}
+
+/* Nothing has moved yet, so each link is read before it is rewritten. */
+static void update(enum snug_watch_list list, const struct snug_visitor *updater)
+{
+    struct snug_watch *watch = snug_first_watch(list);
+    void *first = watch;
+
+    updater->slots(&first, &first + 1);
+    snug_set_first_watch(list, first);
+    while (watch) {
+        struct snug_watch *const next = watch->next;
+
+        updater->slots((void **)watch, (void **)(watch + 1));
+        watch = next;
+    }
+}
+
+static void on_event(enum snug_event event, const struct snug_visitor *visitor)
+{
+    for (unsigned step = 0; event == SNUG_EVENT_MARKED && step < SNUG_WATCH_STEPS; step++) {
+        if (snug_watches.steps[step]) {
+            snug_watches.steps[step](visitor);
+        }
+    }
+    for (unsigned list = 0; event == SNUG_EVENT_UPDATE && list < SNUG_WATCH_LISTS; list++) {
+        update((enum snug_watch_list)list, visitor);
+    }
+}
+
+void snug_use_watches(void)
+{
+    static struct snug_extension extension = {.on = on_event};
+
+    if (snug_extend(&extension)) {
+        snug_clear((uintptr_t)&snug_watches, (uintptr_t)(&snug_watches + 1));
+    }
+}

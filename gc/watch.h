@@ -1,0 +1,56 @@
+/* What weak references and finalisers share: lists of records that watch an object.
+ *
+ * A record is a bytes object, so marking follows neither its link nor its target. Once marking is
+ * over, the steps below run in order, whichever feature the program used first. */
+#ifndef SNUG_WATCH_H
+#define SNUG_WATCH_H
+
+#include "snug_internal.h"
+
+struct snug_watch {
+    struct snug_watch *next;
+    void *volatile target;
+};
+
+enum snug_watch_list {
+    SNUG_WEAK_LIST,    /* weak references that are not null */
+    SNUG_WAITING_LIST, /* finalisers of objects not yet found dead, newest first */
+    SNUG_DUE_LIST,     /* finalisers in the order that they will run */
+    SNUG_WATCH_LISTS
+};
+
+enum snug_watch_step {
+    SNUG_CLEAR_WEAK, /* before any object is revived */
+    SNUG_REVIVE,
+    SNUG_PRUNE_WEAK, /* after, since a revived object may hold a weak reference */
+    SNUG_WATCH_STEPS
+};
+
+/* Under the lock. */
+struct snug_watches {
+    /* Static data is scanned, so a plain pointer here would keep and pin the first record. */
+    uintptr_t negated_firsts[SNUG_WATCH_LISTS];
+    void (*steps[SNUG_WATCH_STEPS])(const struct snug_visitor *marker);
+};
+extern struct snug_watches snug_watches;
+
+SNUG_INLINE struct snug_watch *snug_first_watch(enum snug_watch_list list)
+{
+    return (struct snug_watch *)-snug_watches.negated_firsts[list];
+}
+
+SNUG_INLINE void snug_set_first_watch(enum snug_watch_list list, struct snug_watch *first)
+{
+    snug_watches.negated_firsts[list] = -(uintptr_t)first;
+}
+
+/* Under the lock: has collections run the steps. The first call after snug_init empties all. */
+void snug_use_watches(void);
+
+/* The object or cell that `pointer` lies in; all zero if there is none. An object's size is 0. */
+struct snug_cell snug_watched(const void *pointer);
+
+/* In a step: whether marking reached what `pointer` lies in. */
+bool snug_survives(const void *pointer);
+
+#endif
