@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    SLAB_BYTES = 32 /* the most that a slab of one cell adds to it */
+};
+
 static bool in_hook;
 static void *reserved_buffer;
 static struct snug_reserve reserve = {&reserved_buffer, 1, 0, 0, 0};
@@ -45,7 +49,7 @@ void check_zero(uintptr_t from, uintptr_t to)
 static bool could_ever_fit(size_t data_bytes, uint8_t kinds)
 {
     for (const struct bank *bank = world.banks; bank < world.banks + world.bank_count; bank++) {
-        if (!(kinds & ~bank->kinds) && data_bytes + 4 <= bank->end - bank->base) {
+        if (!(kinds & ~bank->kinds) && data_bytes + CHECKED_BYTES + 4 <= bank->end - bank->base) {
             return true;
         }
     }
@@ -59,18 +63,16 @@ static void check_refusal(size_t data_bytes, uint8_t kinds, const struct snug_st
         CHECK(world.stats.slides != before->slides);
         CHECK(world.hook_calls ||
               largest_fit(kinds) < (ptrdiff_t)(data_bytes + world.headroom_bytes));
-        CHECK(world.hook_calls || snug_stats().failed_bytes - data_bytes < 8);
+        CHECK(world.hook_calls || snug_stats().failed_bytes - data_bytes < 8 + CHECKED_BYTES);
         tally.failures++;
     } else {
         CHECK_EQ(world.stats.collections, before->collections);
     }
 }
 
-static struct object *welcome(const void *fresh, size_t shape, size_t data_bytes)
+static struct object *welcome(struct object *object)
 {
-    struct object *const object = add_object((uintptr_t)fresh, shape, data_bytes);
-
-    if (shape != SHAPE_BYTES) {
+    if (object->shape != SHAPE_BYTES) {
         check_zero(object->address, object->address + object->usable_bytes);
     }
     remember(object->address, object->usable_bytes);
@@ -92,7 +94,11 @@ static void allocate_by(enum way way)
     }
 
     const struct shape *const shape = &shapes[index];
-    const size_t count = way == WAY_TRY && index != SHAPE_BYTES ? shape->single : any_count(shape);
+    const bool pooled = index >= shape_count - POOLED_SHAPES;
+    const size_t count = (way == WAY_TRY && index != SHAPE_BYTES) || (pooled && !one_in(16))
+                             ? shape->single
+                             : any_count(shape);
+    const bool cell = pooled && count == 1 && way != WAY_IN_BANK && !SNUG_CHECKED;
     const size_t data_bytes = shape->fixed_bytes + count * shape->element_bytes;
     const uint8_t kinds = way == WAY_IN_BANK ? (uint8_t)pick(4) : 0;
     const struct snug_stats before = world.stats;
@@ -100,8 +106,12 @@ static void allocate_by(enum way way)
 
     CHECK(!settle(fresh) || way != WAY_TRY);
     if (fresh) {
-        welcome(fresh, index, data_bytes);
+        welcome(cell ? add_cell((uintptr_t)fresh, index)
+                     : add_object((uintptr_t)fresh, index, data_bytes));
         CHECK(!(kinds & ~bank_of((uintptr_t)fresh)->kinds));
+    } else if (way != WAY_TRY && cell) {
+        CHECK(world.hook_calls ||
+              largest_fit(0) < (ptrdiff_t)(data_bytes + SLAB_BYTES + world.headroom_bytes));
     } else if (way != WAY_TRY) {
         check_refusal(data_bytes, kinds, &before);
         drop_something();
@@ -132,7 +142,7 @@ void allocate_the_largest(void)
 
         CHECK(fresh);
         /* Only a collection hands freed fixed blocks to the collected side. */
-        CHECK(!settle(fresh) || habits.features & FIXED_BLOCKS);
+        CHECK(!settle(fresh) || habits.features & FIXED_BLOCKS || habits.stressed);
         remember((uintptr_t)fresh, add_object((uintptr_t)fresh, SHAPE_BYTES, bytes)->usable_bytes);
     }
 }
@@ -141,7 +151,7 @@ static bool on_out_of_memory(size_t size_bytes)
 {
     CHECK(!in_hook && ++world.hook_calls <= 8);
     CHECK(settle(NULL));
-    CHECK_EQ(snug_stats().failed_bytes, size_bytes);
+    CHECK(snug_stats().failed_bytes - size_bytes <= CHECKED_BYTES);
     in_hook = true;
     drop_something();
     if (one_in(3)) {
@@ -172,7 +182,8 @@ void use_reserve(void)
     CHECK_EQ(filled, reserved_buffer != NULL);
     settle(reserved_buffer);
     if (filled) {
-        struct object *const object = welcome(reserved_buffer, SHAPE_BYTES, reserve.size_bytes);
+        struct object *const object =
+            welcome(add_object((uintptr_t)reserved_buffer, SHAPE_BYTES, reserve.size_bytes));
 
         object->pins = 1;
         object->reserved = true;
@@ -192,6 +203,9 @@ static void check_resized(uintptr_t result, uintptr_t original, size_t data_byte
     const size_t kept = data_bytes < object->data_bytes ? data_bytes : object->data_bytes;
 
     CHECK(memcmp((const void *)result, shadow_of(original), kept) == 0);
+    if (result == original && SNUG_CHECKED) {
+        return; /* pinned, and left as it was */
+    }
     if (result == original) {
         tally.grown_in_place += data_bytes > object->usable_bytes;
         set_size(object, data_bytes);
@@ -199,6 +213,7 @@ static void check_resized(uintptr_t result, uintptr_t original, size_t data_byte
         CHECK(!object->pins && !(bank_of(original)->kinds & ~bank_of(result)->kinds &
                                  (world.bank_count > 1 ? 0xFF : 0)));
         object = add_object(result, object->shape, data_bytes);
+        pass_finalisers(original, result);
         tally.copied++;
     }
     if (object->shape != SHAPE_BYTES) {
@@ -218,6 +233,10 @@ void resize(void)
         return;
     }
 
+    if (object->shape < SHAPE_BYTES) {
+        return;
+    }
+
     const struct object was = *object;
     const struct shape *const shape = &shapes[was.shape];
     const size_t count = any_count(shape);
@@ -227,6 +246,9 @@ void resize(void)
         shape->fixed_bytes + (count > least ? count : least) * shape->element_bytes;
     const struct snug_stats before = world.stats;
 
+    if (is_watched(was.address + data_bytes + 1, was.address + was.size_bytes)) {
+        return;
+    }
     if (data_bytes < was.data_bytes) {
         clear_slots_into(was.address + data_bytes + 1, was.address + was.size_bytes);
     }
@@ -240,7 +262,7 @@ void resize(void)
         check_resized((uintptr_t)result, was.address, data_bytes);
         return;
     }
-    CHECK(data_bytes > was.usable_bytes);
+    CHECK(data_bytes > was.usable_bytes || SNUG_CHECKED);
     if (!was.pins) {
         check_refusal(data_bytes, world.bank_count > 1 ? bank_of(was.address)->kinds : 0, &before);
     }

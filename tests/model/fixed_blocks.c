@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The most by which a block, or a gap that is to hold one, may exceed the request. */
-#define SLACK_BYTES (6 * WORD_BYTES + 8)
+#define SLACK_BYTES (6 * WORD_BYTES + 8 + CHECKED_BYTES)
 
 static struct object *any_fixed_block(void)
 {
@@ -21,11 +21,15 @@ static struct object *any_fixed_block(void)
 }
 
 /* Looking for a better place, a call holds one block while it slides. */
-static void settle_inexactly(const void *fresh)
+static void begin_call(void)
 {
     world.inexact = true;
+}
+
+static void end_call(const void *fresh)
+{
     settle(fresh);
-    world.inexact = false;
+    world.inexact = habits.stressed;
 }
 
 /* Whatever a block holds from `offset` on, it must keep nothing alive. */
@@ -49,11 +53,13 @@ void allocate_fixed_block(void)
     const bool plain = !one_in(3);
     const size_t alignment = plain ? 8 : (size_t)1 << pick(10);
     const uint8_t kinds = plain ? 0 : (uint8_t)pick(4);
+    begin_call();
+
     const void *const fresh = !plain    ? snug_fixed_with(bytes, alignment, scanned, kinds)
                               : scanned ? snug_fixed(bytes)
                                         : snug_fixed_bytes(bytes);
 
-    settle_inexactly(fresh);
+    end_call(fresh);
     if (!fresh) {
         CHECK(world.hook_calls ||
               largest_fit(kinds) < (ptrdiff_t)(bytes + alignment + SLACK_BYTES));
@@ -94,11 +100,13 @@ void resize_fixed_block(void)
     snug_on_out_of_memory(NULL);
     clear_slots_into(was.address, was.address + was.size_bytes);
 
+    begin_call();
+
     const void *const result = snug_fixed_resize((void *)was.address, bytes);
     const bool moved = result && (uintptr_t)result != was.address;
     CHECK(!result || memcmp(result, shadow_of(was.address), kept) == 0);
     object_at(was.address)->freed = moved;
-    settle_inexactly(moved ? result : NULL);
+    end_call(moved ? result : NULL);
     if (!result) {
         CHECK(bytes > was.usable_bytes);
         return;
@@ -111,10 +119,12 @@ void resize_fixed_block(void)
         }
         block = add_fixed_block((uintptr_t)result, was.shape, bytes);
         CHECK(!(bank_of(was.address)->kinds & ~bank_of(block->address)->kinds));
-    } else {
+    } else if (!SNUG_CHECKED) {
         set_size(block, bytes);
     }
-    check_harmless(block, bytes < was.usable_bytes ? bytes : was.usable_bytes);
+    check_harmless(block, !moved && SNUG_CHECKED     ? was.usable_bytes
+                          : bytes < was.usable_bytes ? bytes
+                                                     : was.usable_bytes);
 }
 
 void set_headroom(void)
@@ -122,8 +132,11 @@ void set_headroom(void)
     const size_t bytes = one_in(2) ? 0 : pick_scale(habits.most_bytes / 4);
     const bool kept = snug_set_headroom(bytes);
 
+    if (!settle(NULL)) {
+        CHECK(!kept && bytes + SLACK_BYTES > world.banks[0].end - world.banks[0].base);
+        return;
+    }
     world.headroom_bytes = bytes ? bytes + SLACK_BYTES : 0;
-    CHECK(settle(NULL));
     CHECK(!kept || !bytes || largest_fit(0) >= (ptrdiff_t)bytes);
     CHECK(kept || world.bank_count > 1 || largest_fit(0) < (ptrdiff_t)world.headroom_bytes);
 }

@@ -15,6 +15,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define WORD_BYTES sizeof(uintptr_t)
+/* What the checked build adds to each request. */
+#define CHECKED_BYTES (SNUG_CHECKED ? 8U : 0U)
 
 /* ---- Choices (choices.c) ---- */
 
@@ -56,9 +58,12 @@ struct shape {
 };
 
 enum {
+    SHAPE_WEAK, /* these two are the heap's own, and opaque */
+    SHAPE_FINALISER,
     SHAPE_BYTES,
     SHAPE_UNTYPED,
-    SHAPE_REFS
+    SHAPE_REFS,
+    POOLED_SHAPES = 4 /* the last ones */
 };
 extern const struct shape shapes[];
 extern const size_t shape_count;
@@ -67,13 +72,15 @@ extern const size_t shape_count;
 
 struct object {
     uintptr_t address;
-    uintptr_t target; /* in a comparison: where it is now, or 0 if nothing leads to it */
+    uintptr_t target;  /* in a comparison: where it is now, or 0 if nothing leads to it */
+    uintptr_t watched; /* by a weak reference or a finaliser */
     uint32_t data_bytes, usable_bytes, size_bytes;
     uint16_t next_to_trace;
     uint8_t shape, pins;
-    bool stays; /* in a comparison: a pin or a scanned word holds it in place */
-    bool reserved, fixed;
-    bool freed; /* by the call being followed, after it collected */
+    bool stays : 1;  /* in a comparison: a pin or a scanned word holds it in place */
+    bool strong : 1; /* in a comparison: it needs no finaliser to keep it */
+    bool reserved : 1, fixed : 1, cell : 1;
+    bool freed : 1; /* by the call being followed, after it collected */
 };
 
 struct bank {
@@ -85,12 +92,14 @@ struct bank {
 enum {
     MAX_BANKS = 3,
     MAX_RANGES = 6,
+    MAX_FINALISERS = 4,
     LOOSE_WORDS = 32,
     STATIC_WORDS = 16 /* the first of the loose ones */
 };
 
 /* Every word outside the heap that the collector could be shown. */
 struct outside {
+    void *finalisers[MAX_FINALISERS]; /* declared, and not stored to at random */
     void *root;
     void *roots[5];
     void *locals[3];
@@ -105,18 +114,28 @@ struct range {
     uint8_t from, to;
 };
 
+/* The state of one of `outside.finalisers`. Both count from 1. */
+struct finaliser {
+    uint32_t serial;
+    uint32_t due_since; /* a collection; 0 while it waits */
+};
+
 struct world {
     struct object *objects; /* in address order */
     size_t count, capacity;
     struct bank banks[MAX_BANKS];
     size_t bank_count, planned_banks;
     struct range ranges[MAX_RANGES];
+    struct finaliser finalisers[MAX_FINALISERS];
     struct snug_stats stats; /* at the last comparison */
     size_t move_budget;      /* not 0 during an idle step */
     size_t headroom_bytes;   /* the most that it can keep from collected objects */
-    /* The call being followed may have collected while it held memory that it never returned, so
-     * the survivors' places and the byte counts cannot be foretold. */
+    /* The call being followed may have collected while it held memory that the model has not seen,
+     * so the survivors' places and the byte counts cannot be foretold. */
     bool inexact;
+    bool reordering; /* its slides may choose any order */
+    bool pooled;     /* the heap may have slabs, of which the model knows only the cells */
+    bool collected;  /* since the last `settle` */
     uintptr_t newest;
     unsigned hook_calls; /* in this action */
     unsigned lock_depth;
@@ -152,14 +171,17 @@ void each_word_anywhere(word_visitor *visit);
 struct object *object_at(uintptr_t address);
 const struct bank *bank_of(uintptr_t address);
 struct object *add_object(uintptr_t address, size_t shape, size_t data_bytes);
+struct object *add_cell(uintptr_t address, size_t shape);
 struct object *add_fixed_block(uintptr_t address, size_t shape, size_t data_bytes);
 void remove_object(struct object *object);
 void set_size(struct object *object, size_t data_bytes);
 
 /* ---- The comparison (oracle.c) ---- */
 
-/* Follows a call that may have collected, and brings the model up to date. `fresh` is what the
- * call allocated afterwards, or NULL. Returns whether it collected. */
+/* Compares what the last collection did, unless that is done, and brings the model up to date. */
+void follow_collection(void);
+/* Follows a call that may have collected. `fresh` is what it allocated afterwards, or NULL.
+ * Returns whether it collected. */
 bool settle(const void *fresh);
 /* Checks that the heap holds just what the model does. */
 void compare(const void *fresh);
@@ -173,7 +195,8 @@ ptrdiff_t largest_fit(uint8_t kinds);
 /* What the programs so far have reached, so that a run can show that it was not idle. */
 struct tally {
     uint32_t sweeps, slides, bounded_slides, gave_way, rescans;
-    uint32_t objects, moved, stayed, failures, grown_in_place, copied, fixed_blocks;
+    uint32_t objects, moved, stayed, failures, grown_in_place, copied;
+    uint32_t fixed_blocks, moved_cells, cleared_weak, finalised, reorderings;
 };
 extern struct tally tally;
 

@@ -10,3 +10,4 @@ model.uses += model_driver
 $(call test,model,$(HOSTS) $(EMULATED))
 $(call test,model,host32,depth1)
 $(call test,model,host64,depth2)
+$(call test,model,host64,checked)

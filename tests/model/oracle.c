@@ -3,6 +3,8 @@
 
 #include "snug_check.h"
 #include "snug_walk.h"
+#include "snug_weak.h"
+#include "watch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,9 +24,10 @@ static size_t to_trace; /* a list through `next_to_trace`, counted from 1 */
 static void reach(struct object *object, uintptr_t target)
 {
     if (!object->target) {
-        const struct bank *const bank = bank_of(object->address);
+        const struct bank *const bank = bank_of(object->cell ? target : object->address);
 
-        CHECK(target % 8 == 0 && target >= bank->base && target <= bank->end - object->size_bytes);
+        CHECK(bank && target >= bank->base && target <= bank->end - object->size_bytes);
+        CHECK(target % (object->cell ? WORD_BYTES : 8) == 0);
         object->target = target;
         object->next_to_trace = (uint16_t)to_trace;
         to_trace = (size_t)(object - world.objects) + 1;
@@ -41,6 +44,17 @@ static void hold(struct object *object)
     }
 }
 
+/* Cells have no header between them, so the start of one is just past the end of another. */
+static void hold_around(uintptr_t word)
+{
+    struct object *const below = object_at(word - 1);
+
+    hold(object_at(word));
+    if (below && below->cell) {
+        hold(below);
+    }
+}
+
 /* A slot shows where its object went. Its shadow follows, so that only such changes are excused. */
 static void trace_word(const struct object *holder, uintptr_t address, enum role role)
 {
@@ -54,10 +68,20 @@ static void trace_word(const struct object *holder, uintptr_t address, enum role
         reach(object, now - (*shadow - object->address));
         *shadow = now;
     } else if (role == SCANNED || role == STACKED) {
-        hold(object);
+        hold_around(*shadow);
     }
     if (role == STACKED) {
-        hold(object_at(*shadow + SNUG_WINDOW_BYTES));
+        hold_around(*shadow + SNUG_WINDOW_BYTES);
+    }
+}
+
+static void trace_reached(void)
+{
+    while (to_trace) {
+        const struct object *const object = &world.objects[to_trace - 1];
+
+        to_trace = object->next_to_trace;
+        each_word(object, trace_word);
     }
 }
 
@@ -73,11 +97,48 @@ static void trace(void)
         }
     }
     each_word(NULL, trace_word);
-    while (to_trace) {
-        const struct object *const object = &world.objects[to_trace - 1];
+    trace_reached();
+    for (EACH_OBJECT(object)) {
+        object->strong = object->target;
+    }
+}
 
-        to_trace = object->next_to_trace;
-        each_word(object, trace_word);
+/* Nothing else may lead to a finaliser's object, so its new address is read from the record. */
+static void revive(uint32_t collection)
+{
+    for (EACH_OBJECT(record)) {
+        for (size_t i = 0;
+             record->shape == SHAPE_FINALISER && record->watched && i < MAX_FINALISERS; i++) {
+            if (record->target == (uintptr_t)outside.finalisers[i]) {
+                struct object *const object = object_at(record->watched);
+
+                if (!object->strong && !world.finalisers[i].due_since) {
+                    world.finalisers[i].due_since = collection;
+                }
+                /* A resize may have passed the finaliser to a copy since. */
+                if (object->address != outside.argument) {
+                    reach(object, (uintptr_t)((const struct snug_watch *)record->target)->target);
+                }
+                record->watched = object->target;
+            }
+        }
+    }
+    trace_reached();
+}
+
+static void check_weak_references(void)
+{
+    for (EACH_OBJECT(weak)) {
+        if (weak->shape == SHAPE_WEAK && weak->target) {
+            const struct object *const object = object_at(weak->watched);
+
+            if (object) {
+                weak->watched =
+                    object->strong ? weak->watched - object->address + object->target : 0;
+                tally.cleared_weak += !object->strong;
+            }
+            CHECK_EQ(snug_weak_get((const struct snug_weak *)weak->target), weak->watched);
+        }
     }
 }
 
@@ -123,6 +184,20 @@ static size_t check_packed(const struct bank *bank, size_t moved_bytes, size_t b
         moved_bytes += object->target == object->address ? 0 : object->size_bytes;
     }
     return moved_bytes;
+}
+
+/* Slabs lie between the objects, so only their order is known. */
+static void check_order(void)
+{
+    uintptr_t last = 0;
+
+    for (EACH_OBJECT(object)) {
+        tally.moved_cells += object->cell && object->target != object->address;
+        if (!object->cell && !object->stays && !world.move_budget) {
+            CHECK(object->target > last && object->target <= object->address);
+            last = object->target;
+        }
+    }
 }
 
 static void check_slide(const struct snug_stats *stats)
@@ -186,6 +261,13 @@ static void check_contents(uintptr_t now, uintptr_t before, size_t bytes)
     }
 }
 
+static void check_object(const struct object *object, uintptr_t now)
+{
+    if (object->shape >= SHAPE_BYTES) {
+        check_contents(now, object->address, object->usable_bytes);
+    }
+}
+
 static int by_address(const void *a, const void *b)
 {
     return ((const struct object *)a)->address < ((const struct object *)b)->address ? -1 : 1;
@@ -194,7 +276,7 @@ static int by_address(const void *a, const void *b)
 static void adopt_new_addresses(void)
 {
     for (EACH_OBJECT(object)) {
-        check_contents(object->target, object->address, object->usable_bytes);
+        check_object(object, object->target);
     }
     for (EACH_OBJECT(object)) {
         if (object->address != object->target) {
@@ -212,6 +294,26 @@ struct census {
     size_t objects, total_bytes, free_bytes;
 };
 
+static bool is_slab(const struct snug_item *item)
+{
+    return strcmp(item->type_name, "pool") == 0;
+}
+
+static size_t count_cells(const struct snug_item *slab)
+{
+    size_t cells = 0;
+
+    CHECK(world.pooled);
+    for (EACH_OBJECT(object)) {
+        if (object->address - (uintptr_t)slab->address < slab->size_bytes) {
+            CHECK(object->cell);
+            CHECK_EQ(snug_size((const void *)object->address), object->size_bytes);
+            cells++;
+        }
+    }
+    return cells;
+}
+
 static bool count_item(const struct snug_item *item, void *context)
 {
     struct census *const census = context;
@@ -219,6 +321,8 @@ static bool count_item(const struct snug_item *item, void *context)
     census->total_bytes += item->size_bytes;
     if (item->free) {
         census->free_bytes += item->size_bytes;
+    } else if (is_slab(item)) {
+        census->objects += count_cells(item);
     } else if (item->address != census->fresh) {
         const struct object *const object = object_at((uintptr_t)item->address);
 
@@ -259,75 +363,99 @@ static void take_census(const void *fresh)
 void compare(const void *fresh)
 {
     for (EACH_OBJECT(object)) {
-        check_contents(object->address, object->address, object->usable_bytes);
+        check_object(object, object->address);
     }
     take_census(fresh);
 }
 
-bool settle(const void *fresh)
+void follow_collection(void)
 {
     const struct snug_stats stats = snug_stats();
+    const bool exact = !world.inexact && !world.pooled;
 
-    CHECK_EQ(world.lock_depth, 0);
     if (stats.collections == world.stats.collections) {
         CHECK_EQ(stats.slides, world.stats.slides);
-        return false;
+        return;
     }
+    CHECK_EQ(stats.collections, world.stats.collections + 1);
     trace();
+    revive(stats.collections);
+    check_weak_references();
     drop_the_dead();
-    if (stats.slides == world.stats.slides) {
-        check_sweep();
-    } else if (!world.inexact) {
-        check_slide(&stats);
-    }
-    if (!world.inexact) {
+    if (exact) {
         check_live_bytes(&stats);
     }
+    if (stats.slides == world.stats.slides) {
+        check_sweep();
+    } else if (!world.reordering && !world.inexact) {
+        world.pooled ? check_order() : check_slide(&stats);
+    }
     adopt_new_addresses();
-    take_census(fresh);
+    /* Whatever order was chosen, it leaves nothing for a slide to do. */
+    for (size_t i = 0; world.reordering && exact && i < world.bank_count; i++) {
+        check_packed(&world.banks[i], 0, SIZE_MAX);
+    }
     tally.rescans += stats.rescans - world.stats.rescans;
     world.stats = stats;
+    world.collected = true;
+}
+
+bool settle(const void *fresh)
+{
+    CHECK_EQ(world.lock_depth, 0);
+    follow_collection();
+    if (!world.collected) {
+        return false;
+    }
+    take_census(fresh);
+    world.collected = false;
     return true;
 }
 
 /* ---- Free memory ---- */
 
+/* The census has shown that the walk can be trusted. */
 struct gaps {
+    uint8_t kinds;
+    uintptr_t from, to; /* the latest */
     size_t usable_bytes, largest_bytes;
     size_t below_objects;
     uintptr_t first_objects[4]; /* with a gap below */
 };
 
-static void add_gap(struct gaps *gaps, size_t bytes)
+static void close_gap(struct gaps *gaps)
 {
+    const size_t bytes = gaps->to - gaps->from;
+
     if (bytes >= LEAST_HOLE_BYTES) {
         gaps->usable_bytes += bytes;
         gaps->largest_bytes = bytes > gaps->largest_bytes ? bytes : gaps->largest_bytes;
     }
 }
 
+static bool note_gap(const struct snug_item *item, void *context)
+{
+    struct gaps *const gaps = context;
+    const uintptr_t address = (uintptr_t)item->address;
+
+    if (item->free && !(gaps->kinds & ~bank_of(address)->kinds)) {
+        if (address != gaps->to) {
+            close_gap(gaps);
+            gaps->from = address;
+        }
+        gaps->to = address + item->size_bytes;
+    } else if (address == gaps->to && gaps->below_objects++ < COUNT_OF(gaps->first_objects)) {
+        gaps->first_objects[gaps->below_objects - 1] = address;
+    }
+    return true;
+}
+
 static struct gaps measure_gaps(uint8_t kinds)
 {
-    struct gaps gaps = {0};
+    struct gaps gaps = {.kinds = kinds};
 
-    for (const struct bank *bank = world.banks; bank < world.banks + world.bank_count; bank++) {
-        uintptr_t at = bank->base;
-
-        if (kinds & ~bank->kinds) {
-            continue;
-        }
-        for (EACH_OBJECT(object)) {
-            if (bank_of(object->address) != bank) {
-                continue;
-            }
-            add_gap(&gaps, object->address - at);
-            if (object->address != at && gaps.below_objects++ < COUNT_OF(gaps.first_objects)) {
-                gaps.first_objects[gaps.below_objects - 1] = object->address;
-            }
-            at = object->address + object->size_bytes;
-        }
-        add_gap(&gaps, bank->end - at);
-    }
+    snug_walk(note_gap, &gaps);
+    close_gap(&gaps);
     return gaps;
 }
 
@@ -335,18 +463,31 @@ ptrdiff_t largest_fit(uint8_t kinds)
 {
     const size_t bytes = measure_gaps(kinds).largest_bytes;
 
-    return bytes ? (ptrdiff_t)bytes - 4 : -1;
+    return bytes >= 4 + CHECKED_BYTES ? (ptrdiff_t)(bytes - 4 - CHECKED_BYTES) : -1;
+}
+
+static bool check_no_dead_cells(const struct snug_item *item, void *context)
+{
+    (void)context;
+    for (size_t offset = 0; is_slab(item) && offset < item->size_bytes; offset += WORD_BYTES) {
+        const uintptr_t address = (uintptr_t)item->address + offset;
+
+        CHECK(object_at(address) || !snug_size((const void *)address));
+    }
+    return true;
 }
 
 void compare_reports(void)
 {
     const struct gaps gaps = measure_gaps(0);
     const struct snug_stats stats = snug_stats();
+    const ptrdiff_t largest = largest_fit(0);
     void *pins[COUNT_OF(gaps.first_objects)] = {0};
 
     CHECK(gaps.usable_bytes - stats.free_bytes <= world.headroom_bytes);
-    CHECK((gaps.largest_bytes ? gaps.largest_bytes - 4 : 0) - stats.largest_bytes <=
-          world.headroom_bytes);
+    CHECK((size_t)(largest > 0 ? largest : 0) - stats.largest_bytes <= world.headroom_bytes);
+    CHECK(gaps.below_objects <= stats.pinned_objects);
+    snug_walk(check_no_dead_cells, NULL);
     CHECK_EQ(snug_pins_in_the_way(pins, COUNT_OF(pins)), gaps.below_objects);
     for (size_t i = 0; i < COUNT_OF(pins); i++) {
         CHECK_EQ(pins[i], gaps.first_objects[i]);

@@ -4,7 +4,10 @@
  * pins, or with nothing but, is as likely as one with a few. */
 #include "program.h"
 
+#include "snug_check.h"
 #include "snug_idle.h"
+#include "snug_linear.h"
+#include "snug_pool.h"
 
 enum {
     /* Places kept in the list of objects for a call in progress and the hook inside it. */
@@ -48,17 +51,55 @@ static void set_idle(void)
     snug_set_idle(habits.move_budget, one_in(2) ? out_of_patience : NULL);
 }
 
+static void linearise(void)
+{
+    const uint32_t slides = world.stats.slides;
+
+    world.reordering = true;
+
+    const struct snug_linear_result result =
+        snug_linearise(outside.roots[pick(COUNT_OF(outside.roots))]);
+    CHECK(settle(NULL));
+    world.reordering = false;
+    CHECK_EQ(world.stats.slides - slides, result.rounds);
+    CHECK(result.placed_bytes <= world.stats.peak_live_bytes);
+    compare_reports();
+    tally.reorderings++;
+}
+
+static void shake(void)
+{
+    world.inexact = true;
+    snug_checked_shake();
+    CHECK_EQ(settle(NULL), SNUG_CHECKED);
+    world.inexact = habits.stressed;
+}
+
 /* ---- Pins ---- */
+
+static const void *somewhere_in(const struct object *object)
+{
+    return (const void *)(object->address + noise() % (object->data_bytes + !object->cell));
+}
+
+static bool may_be_pinned_again(const struct object *object)
+{
+    size_t nested_cells = 0;
+
+    for (size_t i = 0; object->cell && object->pins == 1 && i < world.count; i++) {
+        nested_cells += world.objects[i].cell && world.objects[i].pins > 1;
+    }
+    return object->pins < 255 && nested_cells < SNUG_NESTED_CELLS;
+}
 
 static void pin(void)
 {
     struct object *const object = any_object();
 
     for (size_t times = one_in(32) ? 300 : 1; object && times > 0; times--) {
-        const bool room = object->pins < 255;
+        const bool room = may_be_pinned_again(object);
 
-        CHECK_EQ(snug_pin((const void *)(object->address + noise() % (object->data_bytes + 1))),
-                 room);
+        CHECK_EQ(snug_pin(somewhere_in(object)), room);
         object->pins = (uint8_t)(object->pins + (room && !object->fixed));
     }
 }
@@ -66,7 +107,7 @@ static void pin(void)
 static void unpin_wholly(struct object *object)
 {
     for (; object->pins > object->reserved; object->pins--) {
-        CHECK(snug_unpin((const void *)(object->address + noise() % (object->data_bytes + 1))));
+        CHECK(snug_unpin(somewhere_in(object)));
     }
 }
 
@@ -79,7 +120,7 @@ static void unpin(void)
 
         if (object->pins > object->reserved) {
             unpin_wholly(object);
-            CHECK(object->pins || !snug_unpin((const void *)object->address));
+            CHECK(object->pins || SNUG_CHECKED || !snug_unpin((const void *)object->address));
             return;
         }
     }
@@ -130,6 +171,10 @@ static void ask_about_an_address(void)
     const struct object *const object = object_at(address);
     const uintptr_t end = object ? object->address + object->usable_bytes : 0;
 
+    /* A pool counts the cells that it has made ready as in use. */
+    if (world.pooled && !object) {
+        return;
+    }
     CHECK_EQ(snug_size((const void *)address), address < end ? end - address : 0);
     if (!object) {
         CHECK(!snug_pin((const void *)address));
@@ -149,7 +194,8 @@ static void compare_now(void)
 static void cut_at_random(const struct object *holder, uintptr_t address, enum role role)
 {
     (void)holder;
-    if (role != IGNORED && noise() % (role == SLOT ? world.count / 8 + 4 : 3) == 0) {
+    if (role != IGNORED && address - (uintptr_t)outside.finalisers >= sizeof outside.finalisers &&
+        noise() % (role == SLOT ? world.count / 8 + 4 : 3) == 0) {
         store(address, 0);
     }
 }
@@ -207,6 +253,12 @@ static const struct {
     {free_fixed_block, 16, FIXED_BLOCKS},
     {resize_fixed_block, 6, FIXED_BLOCKS},
     {set_headroom, 1, FIXED_BLOCKS},
+    {make_weak_reference, 10, WEAK_REFERENCES},
+    {add_finaliser, 8, FINALISERS},
+    {cancel_finaliser, 1, FINALISERS},
+    {run_finalisers, 4, FINALISERS},
+    {linearise, 2, LINEARISING},
+    {shake, SNUG_CHECKED * 2, 0},
 };
 
 static void draw_habits(size_t region_bytes)
@@ -217,11 +269,22 @@ static void draw_habits(size_t region_bytes)
     habits.pinning_odds = one_in(3) ? 0 : (size_t)1 << pick(8);
     habits.linking_odds = 1 + pick(4);
     habits.keeping_odds = 1 + pick_scale(4);
-    habits.shapes = (uint32_t)pick((size_t)1 << shape_count) | 1U << (SHAPE_REFS + pick(3));
+
     habits.features = world.planned_banks > 1 ? EXTENDED_COLLECTOR : 0;
     for (unsigned feature = 1; feature < ALL_FEATURES; feature *= 2) {
-        habits.features |= one_in(3) ? feature : 0;
+        habits.features |= one_in(4) ? feature : 0;
     }
+    habits.shapes =
+        (uint32_t)pick((size_t)1 << (shape_count - POOLED_SHAPES)) >> SHAPE_BYTES << SHAPE_BYTES;
+    habits.shapes = (one_in(4) ? 0 : habits.shapes) | 1U << (SHAPE_REFS + pick(3));
+    if (habits.features & POOLS) {
+        habits.shapes |= (uint32_t)(1 + pick((1 << POOLED_SHAPES) - 1))
+                         << (shape_count - POOLED_SHAPES);
+        world.pooled = !SNUG_CHECKED;
+    }
+    habits.stressed = SNUG_CHECKED && one_in(4);
+    snug_checked_stress(habits.stressed ? 1 + (unsigned)pick_scale(16) : 0);
+    world.inexact = habits.stressed;
     habits.move_budget = 4096;
     habits.full_eighths = 2 + pick(6);
     thinned_at = 0;

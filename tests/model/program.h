@@ -8,7 +8,11 @@
 enum feature {
     EXTENDED_COLLECTOR = 1,
     FIXED_BLOCKS = 2,
-    ALL_FEATURES = 3
+    POOLS = 4,
+    WEAK_REFERENCES = 8,
+    FINALISERS = 16,
+    LINEARISING = 32,
+    ALL_FEATURES = 63
 };
 
 struct habits {
@@ -20,6 +24,7 @@ struct habits {
     size_t move_budget;
     uint32_t shapes;
     unsigned features;
+    bool stressed; /* the checked build moves everything at some allocations */
 };
 extern struct habits habits;
 
@@ -54,5 +59,14 @@ void allocate_fixed_block(void);
 void free_fixed_block(void);
 void resize_fixed_block(void);
 void set_headroom(void);
+
+/* watching.c */
+/* Whether a weak reference leads to an address in [from, to). */
+bool is_watched(uintptr_t from, uintptr_t to);
+void pass_finalisers(uintptr_t original, uintptr_t copy);
+void make_weak_reference(void);
+void add_finaliser(void);
+void cancel_finaliser(void);
+void run_finalisers(void);
 
 #endif

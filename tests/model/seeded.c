@@ -54,9 +54,16 @@ static void the_programs_reached_every_kind_of_collection(void)
     REACHED(moved);
     REACHED(stayed);
     REACHED(failures);
-    REACHED(grown_in_place);
+
     REACHED(copied);
     REACHED(fixed_blocks);
+    REACHED(cleared_weak);
+    REACHED(finalised);
+    REACHED(reorderings);
+    if (!SNUG_CHECKED) {
+        REACHED(grown_in_place);
+        REACHED(moved_cells);
+    }
     check_note("rescans", tally.rescans);
     CHECK(tally.rescans > 0 || SNUG_MARK_STACK_DEPTH > 2);
 }

@@ -1,6 +1,8 @@
 /* Each kind of object, declared to the heap and, separately, spelled out word by word. */
 #include "model.h"
 
+#include "snug_pool.h"
+
 struct link {
     struct link *next;
 };
@@ -56,6 +58,16 @@ struct text {
 SNUG_FLEX_TYPE(text, letters, struct text, next);
 SNUG_EXACT_FLEX_TYPE(exact_text, letters, struct text, next);
 
+struct blob {
+    struct blob *next;
+    uintptr_t numbers[20];
+    void *last;
+};
+SNUG_POOL_TYPE(link_cell, struct link, next);
+SNUG_POOL_TYPE(node_cell, struct node, left, right);
+SNUG_EXACT_POOL_TYPE(exact_node_cell, struct node, left, right);
+SNUG_POOL_TYPE(blob_cell, struct blob, next, last);
+
 #define ALLOCATOR(name, single)                                                  \
     static void *allocate_##name(size_t count, enum way way, uint8_t kinds)      \
     {                                                                            \
@@ -80,6 +92,10 @@ ALLOCATOR(vector, 0)
 ALLOCATOR(exact_vector, 0)
 ALLOCATOR(text, 0)
 ALLOCATOR(exact_text, 0)
+ALLOCATOR(link_cell, 1)
+ALLOCATOR(node_cell, 1)
+ALLOCATOR(exact_node_cell, 1)
+ALLOCATOR(blob_cell, 1)
 
 static void *allocate_bytes(size_t count, enum way way, uint8_t kinds)
 {
@@ -113,6 +129,8 @@ static void *allocate_refs(size_t count, enum way way, uint8_t kinds)
 #define THIRTY_SLOTS TEN_SLOTS TEN_SLOTS TEN_SLOTS
 
 const struct shape shapes[] = {
+    [SHAPE_WEAK] = {"bytes", "", "-", 0, WORD_BYTES, 2, NULL},
+    [SHAPE_FINALISER] = {"bytes", "", "-", 0, WORD_BYTES, 3, NULL},
     [SHAPE_BYTES] = {"bytes", "", "-", 0, 1, 8, allocate_bytes},
     [SHAPE_UNTYPED] = {"untyped", "", "?", 0, 1, 36, allocate_untyped},
     [SHAPE_REFS] = {"refs", "", "S", 0, WORD_BYTES, 2, allocate_refs},
@@ -128,5 +146,9 @@ const struct shape shapes[] = {
     {"exact_vector", "--", "S", sizeof(struct vector), WORD_BYTES, 0, allocate_exact_vector},
     {"text", "S", "?", sizeof(struct text), 1, 0, allocate_text},
     {"exact_text", "S", "-", sizeof(struct text), 1, 0, allocate_exact_text},
+    {"link_cell", "", "S", 0, sizeof(struct link), 1, allocate_link_cell},
+    {"node_cell", "", "S?S", 0, sizeof(struct node), 1, allocate_node_cell},
+    {"exact_node_cell", "", "S-S", 0, sizeof(struct node), 1, allocate_exact_node_cell},
+    {"blob_cell", "", "S????????????????????S", 0, sizeof(struct blob), 1, allocate_blob_cell},
 };
 const size_t shape_count = COUNT_OF(shapes);

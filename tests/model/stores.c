@@ -15,7 +15,7 @@ struct object *any_object(void)
 /* To its start, with a tag, just past its end, or anywhere between. */
 uintptr_t pointer_into(const struct object *object)
 {
-    const size_t limit = object->data_bytes;
+    const size_t limit = object->data_bytes - object->cell;
 
     switch (pick(8)) {
     case 0:
@@ -88,7 +88,8 @@ static struct place place_outside(void)
 {
     uintptr_t address = (uintptr_t)&outside + pick(sizeof outside / WORD_BYTES) * WORD_BYTES;
 
-    if (address == (uintptr_t)&outside.argument || one_in(2)) {
+    if (address < (uintptr_t)&outside.root || address == (uintptr_t)&outside.argument ||
+        one_in(2)) {
         address = (uintptr_t)&outside.roots[pick(COUNT_OF(outside.roots))];
     }
     return (struct place){address, role_outside(address)};
@@ -96,7 +97,8 @@ static struct place place_outside(void)
 
 static struct place place_in(const struct object *object)
 {
-    const size_t words = object ? object->data_bytes / WORD_BYTES : 0;
+    const size_t words =
+        object && object->shape >= SHAPE_BYTES ? object->data_bytes / WORD_BYTES : 0;
 
     if (!words) {
         return place_outside();

@@ -4,7 +4,8 @@
  */
 #include "model.h"
 
-#include "snug_scheduler.h"
+#include "snug_check.h"
+#include "snug_internal.h"
 #include "snug_walk.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ enum {
 
 struct world world;
 struct outside outside;
+SNUG_ROOT(outside.finalisers);
 SNUG_ROOT(outside.root);
 SNUG_ROOT(outside.roots);
 SNUG_ROOT(outside.roots[2]);
@@ -75,6 +77,21 @@ static const char *task_name(void)
 static const struct snug_scheduler scheduler = {lock,      unlock,          visit_tasks,
                                                 stack_top, out_of_patience, task_name};
 
+/* One call may collect many times, and only the heap's own events tell of each. */
+static void on_event(enum snug_event event, const struct snug_visitor *visitor)
+{
+    (void)visitor;
+    if (event == SNUG_EVENT_BEGIN) {
+        follow_collection();
+    }
+}
+
+/* The program hides addresses on purpose. */
+void snug_warn(const char *what, const void *where)
+{
+    (void)what, (void)where;
+}
+
 /* ---- Regions ---- */
 
 /* The arena has the same alignment in every run, so that a seed replays. */
@@ -125,9 +142,16 @@ static void plan_banks(size_t bytes)
         bank->region = at + GUARD_BYTES;
         bank->region_end = bank->region + (share > LEAST_REGION_BYTES ? share : LEAST_REGION_BYTES);
         bank->kinds = (uint8_t)pick(4);
-        memset((void *)at, GUARD, GUARD_BYTES);
-        memset((void *)bank->region_end, GUARD, GUARD_BYTES);
+
         at = bank->region_end + GUARD_BYTES;
+    }
+}
+
+static void write_guards(void)
+{
+    for (const struct bank *bank = world.banks; bank < world.banks + world.planned_banks; bank++) {
+        memset((void *)(bank->region - GUARD_BYTES), GUARD, GUARD_BYTES);
+        memset((void *)bank->region_end, GUARD, GUARD_BYTES);
     }
 }
 
@@ -163,6 +187,8 @@ static void measure_new_bank(void)
 
 void begin_world(size_t region_bytes)
 {
+    static struct snug_extension extension = {.on = on_event};
+
     (void)arena_bytes();
     world = (struct world){.objects = arena.objects, .capacity = arena.capacity};
     memset(&outside, 0, sizeof outside);
@@ -176,6 +202,8 @@ void begin_world(size_t region_bytes)
     };
     snug_set_scheduler(&scheduler);
     CHECK_EQ(snug_init_with(&layout), SNUG_OK);
+    snug_extend(&extension);
+    write_guards();
     snug_set_first_kinds(world.banks[0].kinds);
     measure_new_bank();
 }
@@ -265,7 +293,7 @@ void each_word(const struct object *holder, word_visitor *visit)
     const size_t words = (holder ? holder->usable_bytes : sizeof outside) / WORD_BYTES;
     const snug_word *const shadow = shadow_of(from);
 
-    if (holder && holder->shape == SHAPE_BYTES) {
+    if (holder && holder->shape <= SHAPE_BYTES) {
         return;
     }
     for (size_t i = 0; i < words; i++) {
@@ -312,35 +340,44 @@ struct object *object_at(uintptr_t address)
     return object && address - object->address < object->size_bytes ? object : NULL;
 }
 
+static bool note_size(const struct snug_item *item, void *context)
+{
+    struct object *const object = context;
+
+    object->size_bytes = (uint32_t)item->size_bytes;
+    return (uintptr_t)item->address != object->address;
+}
+
 /* An object costs a header of 4 bytes, is aligned to 8, and overlaps no other. */
 void set_size(struct object *object, size_t data_bytes)
 {
     const struct bank *const bank = bank_of(object->address);
+    const size_t usable_bytes = snug_size((const void *)object->address);
+    const size_t least_bytes = (data_bytes + CHECKED_BYTES + 4 + 7) / 8 * 8;
 
     object->data_bytes = (uint32_t)data_bytes;
-    object->size_bytes = (object->data_bytes + 4 + 7) / 8 * 8;
+    object->usable_bytes = (uint32_t)usable_bytes;
+    object->size_bytes = (uint32_t)(object->cell ? data_bytes : least_bytes);
     if (object->fixed) {
-        const size_t spare = snug_size((const void *)object->address) + 4 - object->size_bytes;
-
-        CHECK(spare <= 4 * WORD_BYTES);
-        object->size_bytes += (uint32_t)spare;
+        snug_walk(note_size, object);
+        CHECK(object->size_bytes - least_bytes <= 4 * WORD_BYTES);
     }
-    object->usable_bytes = object->size_bytes - 4;
-    CHECK_EQ(snug_size((const void *)object->address), object->usable_bytes);
+    CHECK_EQ(usable_bytes, object->cell || SNUG_CHECKED ? data_bytes : object->size_bytes - 4);
 
     const uintptr_t end = object->address + object->size_bytes;
-    CHECK(bank && end <= bank->end && object->address % 8 == 0);
+    CHECK(bank && end <= bank->end && object->address % (object->cell ? WORD_BYTES : 8) == 0);
     CHECK(object + 1 == world.objects + world.count || end <= object[1].address);
 }
 
-static struct object *add(uintptr_t address, size_t shape, size_t data_bytes, bool fixed)
+static struct object *add(uintptr_t address, size_t shape, size_t data_bytes, bool fixed, bool cell)
 {
     const size_t index = objects_up_to(address);
     struct object *const object = &world.objects[index];
 
     CHECK(world.count < world.capacity && !object_at(address));
     memmove(object + 1, object, (world.count++ - index) * sizeof *object);
-    *object = (struct object){.address = address, .shape = (uint8_t)shape, .fixed = fixed};
+    *object =
+        (struct object){.address = address, .shape = (uint8_t)shape, .fixed = fixed, .cell = cell};
     set_size(object, data_bytes);
     return object;
 }
@@ -348,13 +385,18 @@ static struct object *add(uintptr_t address, size_t shape, size_t data_bytes, bo
 struct object *add_object(uintptr_t address, size_t shape, size_t data_bytes)
 {
     tally.objects++;
-    return add(address, shape, data_bytes, false);
+    return add(address, shape, data_bytes, false, false);
+}
+
+struct object *add_cell(uintptr_t address, size_t shape)
+{
+    return add(address, shape, shapes[shape].element_bytes, false, true);
 }
 
 struct object *add_fixed_block(uintptr_t address, size_t shape, size_t data_bytes)
 {
     tally.fixed_blocks++;
-    return add(address, shape, data_bytes, true);
+    return add(address, shape, data_bytes, true, false);
 }
 
 void remove_object(struct object *object)
