@@ -12,6 +12,16 @@
 typedef volatile uint32_t __attribute__((may_alias)) word;
 typedef volatile uint8_t byte;
 
+/* A copy between unlike alignments still stores whole words, where the processor can load one
+ * from any address. */
+#ifdef __ARM_FEATURE_UNALIGNED
+#define LOADS_UNALIGNED true
+typedef volatile uint32_t __attribute__((may_alias, aligned(1))) source_word;
+#else
+#define LOADS_UNALIGNED false
+typedef word source_word;
+#endif
+
 /* The compiler makes calls of these after link-time optimisation has dropped unused functions. */
 #define ENTRY __attribute__((used, noinline))
 
@@ -22,36 +32,36 @@ void *memcpy(void *to, const void *from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int value, size_t bytes);
 
-static inline __attribute__((always_inline)) void copy_up(uintptr_t to, uintptr_t from,
-                                                          size_t bytes)
+/* Copies upwards, a word at a time, which memmove relies on. */
+ENTRY void *memcpy(void *target, const void *source, size_t bytes)
 {
+    uintptr_t to = (uintptr_t)target;
+    uintptr_t from = (uintptr_t)source;
     const uintptr_t end = to + bytes;
 
-    if ((to ^ from) % sizeof(word) == 0) {
+    if (LOADS_UNALIGNED || (to ^ from) % sizeof(word) == 0) {
         while (to % sizeof(word) && to != end) {
             *(byte *)to++ = *(byte *)from++;
         }
         for (; end - to >= 4 * sizeof(word); to += 4 * sizeof(word), from += 4 * sizeof(word)) {
-            ((word *)to)[0] = ((word *)from)[0];
-            ((word *)to)[1] = ((word *)from)[1];
-            ((word *)to)[2] = ((word *)from)[2];
-            ((word *)to)[3] = ((word *)from)[3];
+            ((word *)to)[0] = ((source_word *)from)[0];
+            ((word *)to)[1] = ((source_word *)from)[1];
+            ((word *)to)[2] = ((source_word *)from)[2];
+            ((word *)to)[3] = ((source_word *)from)[3];
         }
         for (; end - to >= sizeof(word); to += sizeof(word), from += sizeof(word)) {
-            *(word *)to = *(word *)from;
+            *(word *)to = *(source_word *)from;
         }
     }
     while (to != end) {
         *(byte *)to++ = *(byte *)from++;
     }
+    KEEP(source);
+    return target;
 }
 
-ENTRY void *memcpy(void *to, const void *from, size_t bytes)
-{
-    copy_up((uintptr_t)to, (uintptr_t)from, bytes);
-    KEEP(from);
-    return to;
-}
+/* By another name, so that the compiler assumes nothing about overlap. */
+static void *copy_up(void *to, const void *from, size_t bytes) __attribute__((alias("memcpy")));
 
 ENTRY void *memmove(void *to, const void *from, size_t bytes)
 {
@@ -60,16 +70,16 @@ ENTRY void *memmove(void *to, const void *from, size_t bytes)
     uintptr_t source = (uintptr_t)from + bytes;
 
     if (start - (uintptr_t)from >= bytes) {
-        copy_up(start, (uintptr_t)from, bytes);
-        target = start;
-    } else if ((target ^ source) % sizeof(word) == 0) {
+        return copy_up(to, from, bytes);
+    }
+    if (LOADS_UNALIGNED || (target ^ source) % sizeof(word) == 0) {
         while (target % sizeof(word) && target != start) {
             *(byte *)--target = *(byte *)--source;
         }
         while (target - start >= sizeof(word)) {
             target -= sizeof(word);
             source -= sizeof(word);
-            *(word *)target = *(word *)source;
+            *(word *)target = *(source_word *)source;
         }
     }
     while (target != start) {
@@ -102,5 +112,32 @@ ENTRY void *memset(void *to, int value, size_t bytes)
     }
     return to;
 }
+
+#ifdef __ARM_EABI__
+/* What Clang calls instead (Arm run-time ABI, "Memory copying, clearing, and setting"). The
+ * suffixes promise an alignment. They are weak because picolibc's bzero brings its own. */
+#define ABI_NAMES(function, name, ...)                                                    \
+    void *__aeabi_##name(__VA_ARGS__) __attribute__((weak, used, alias(#function)));    \
+    void *__aeabi_##name##4(__VA_ARGS__) __attribute__((weak, used, alias(#function))); \
+    void *__aeabi_##name##8(__VA_ARGS__) __attribute__((weak, used, alias(#function)))
+
+/* By another name, or Clang would turn these calls back into the functions that make them. */
+static void *fill(void *to, int value, size_t bytes) __attribute__((alias("memset")));
+
+static ENTRY void *abi_set(void *to, size_t bytes, int value)
+{
+    return fill(to, value, bytes);
+}
+
+static ENTRY void *abi_clear(void *to, size_t bytes)
+{
+    return fill(to, 0, bytes);
+}
+
+ABI_NAMES(memcpy, memcpy, void *, const void *, size_t);
+ABI_NAMES(memmove, memmove, void *, const void *, size_t);
+ABI_NAMES(abi_set, memset, void *, size_t, int);
+ABI_NAMES(abi_clear, memclr, void *, size_t);
+#endif
 
 #endif
