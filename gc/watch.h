@@ -39,6 +39,16 @@ SNUG_INLINE struct snug_watch *snug_first_watch(enum snug_watch_list list)
     return (struct snug_watch *)-snug_watches.negated_firsts[list];
 }
 
+SNUG_INLINE struct snug_watch *snug_next_watch(const struct snug_watch *watch)
+{
+    return watch->next;
+}
+
+SNUG_INLINE void *snug_watch_target(const struct snug_watch *watch)
+{
+    return watch->target;
+}
+
 SNUG_INLINE void snug_set_first_watch(enum snug_watch_list list, struct snug_watch *first)
 {
     snug_watches.negated_firsts[list] = -(uintptr_t)first;
