@@ -27,6 +27,13 @@ extern "C" {
 
 /* ---- Tasks ---- */
 
+/* The stack that an allocation takes when it waits and collects. */
+#ifdef __OPTIMIZE__
+#define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 1280U : 896U)
+#else
+#define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 3072U : 2048U)
+#endif
+
 /* Defines a static stack with room for `bytes` of the task's own frames. */
 #define SNUG_STACK(name, bytes)                                        \
     static uintptr_t name[SNUG_STACK_BYTES(bytes) / sizeof(uintptr_t)] \

@@ -27,6 +27,8 @@ enum {
     EXC_RETURN_NO_FP = 1 << 4,
     XPSR_ALIGNER = 1 << 9,
     XPSR_THUMB = 1 << 24,
+    STACKED_REGISTERS = 6, /* r0-r3, r12, lr */
+    GENERAL_REGISTERS = 14,
     FP_HALF_WORDS = 16,
     FP_STATUS_WORDS = 2,
     /* MSTKERR, MLSPERR, STKERR and STKOF: the exception's frame could not be pushed. */
@@ -49,7 +51,7 @@ enum {
 extern const char main_stack_bottom[] __asm__("__StackLimit");
 extern const char main_stack_top[] __asm__("__StackTop");
 
-static inline uintptr_t guard_of(const struct snug_task *task)
+__attribute__((unused)) static inline uintptr_t guard_of(const struct snug_task *task)
 {
     return (uintptr_t)task->stack_limit - SNUG_STACK_GUARD_BYTES;
 }
@@ -149,15 +151,27 @@ static const uint32_t *visit_fp_half(const struct snug_visitor *visitor, const u
     return half + FP_HALF_WORDS;
 }
 
-static void visit_general(const struct snug_visitor *visitor, const void *from, const void *to)
+/* As one set, since any register may index any other. Not xPSR, which with the carry flag set
+ * reads 0x21000000: an address in RAM. */
+static void visit_general(const struct snug_visitor *visitor, const struct switch_frame *frame,
+                          const struct exception_frame *exception)
 {
-    visitor->stack(from, to);
-    snug_visit_preempted(visitor, from, to);
+    const volatile uint32_t *const stacked = (const uint32_t *)exception;
+    uint32_t general[GENERAL_REGISTERS];
+
+    for (size_t i = 0; i < GENERAL_REGISTERS; i++) {
+        general[i] = i < STACKED_REGISTERS ? stacked[i] : frame->r4_to_r11[i - STACKED_REGISTERS];
+    }
+    /* In place, so that a report can tell whose they are. */
+    visitor->stack(frame->r4_to_r11, frame + 1);
+    visitor->stack(&exception->r0, &exception->pc);
+    snug_visit_preempted(visitor, general, general + GENERAL_REGISTERS);
 }
 
 void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top)
+                             const void *stack_top, bool real_time)
 {
+    (void)real_time;
     const struct switch_frame *const frame = stack_pointer;
     const uint32_t *next = (const uint32_t *)(frame + 1);
     /* A real-time task may have run over its old context since. Stay on its stack regardless. */
@@ -166,14 +180,12 @@ void snug_port_visit_context(const struct snug_visitor *visitor, const void *sta
         (size_t)((const uint32_t *)stack_top - next) >=
             2 * FP_HALF_WORDS + FP_STATUS_WORDS + sizeof(struct exception_frame) / 4;
 
-    visit_general(visitor, frame->r4_to_r11, next);
     if (has_fp) {
         next = visit_fp_half(visitor, next);
     }
     const struct exception_frame *const exception = (const struct exception_frame *)next;
 
-    /* Not xPSR, which with the carry flag set reads 0x21000000: an address in RAM. */
-    visit_general(visitor, &exception->r0, &exception->pc);
+    visit_general(visitor, frame, exception);
     next = (const uint32_t *)(exception + 1);
     if (has_fp) {
         next = visit_fp_half(visitor, next) + FP_STATUS_WORDS;

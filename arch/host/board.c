@@ -189,10 +189,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 static void make_signal_timer(void)
 {
-    /* The handler may switch tasks and not return for long, so it leaves the signal unblocked. */
+    /* The signal is blocked in its handler. A task switch there brings the next task's own mask. */
     const struct sigaction action = {
         .sa_sigaction = on_signal,
-        .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART,
+        .sa_flags = SA_SIGINFO | SA_RESTART,
     };
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
 

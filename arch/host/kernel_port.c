@@ -61,6 +61,7 @@ __attribute__((no_sanitize_address)) void snug_host_switch(void)
         setcontext(&next->registers);
     }
     finish_switch(fake_stack);
+    leaving = NULL;
     errno = saved_errno;
 }
 
@@ -122,7 +123,8 @@ void snug_port_activate(const struct snug_task *task)
 
 /* The board never switches tasks inside the C library, so no pointer is found half copied. */
 void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top)
+                             const void *stack_top, bool real_time)
 {
+    (void)real_time;
     visitor->stack(stack_pointer, stack_top);
 }

@@ -45,21 +45,6 @@ void traffic_stop(void);
 
 void sleep_to_next_poll(void);
 
-/* The heap at one moment: `#` is objects, `.` is free, and `+` is some of each. */
-enum {
-    PICTURE_COLUMNS = 64,
-    PICTURE_CELLS = 4 * PICTURE_COLUMNS
-};
-
-struct picture {
-    uintptr_t base; /* this is static data, so it pins the first object */
-    char cells[PICTURE_CELLS];
-};
-
-void picture_take(struct picture *picture);
-void picture_mark(struct picture *picture, const void *object, size_t size_bytes, char symbol);
-void picture_print(const struct picture *picture);
-
 /* Reports a failed check and stops. */
 __attribute__((noreturn)) void fail(const char *what);
 

@@ -2,6 +2,7 @@
 #include "board.h"
 #include "gateway.h"
 #include "snug_idle.h"
+#include "snug_inspect.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,8 @@ enum {
     LARGEST_UPDATE_BYTES = 16 * 1024,
     FRAGMENTING_POLLS = 5000,
     UPDATE_ATTEMPTS = 10,
+    MAP_COLUMNS = 64,
+    MAP_ROWS = 4,
 };
 
 size_t heap_bytes;
@@ -100,6 +103,11 @@ static bool await_fragments(size_t size_bytes)
     return false;
 }
 
+static void put(char byte)
+{
+    (void)putchar(byte);
+}
+
 /* The request that malloc would refuse. False if it is worth another try. */
 static bool receive_update(size_t size_bytes)
 {
@@ -107,24 +115,20 @@ static bool receive_update(size_t size_bytes)
         fail("the heap never fragmented, so there is nothing to show");
     }
     const struct snug_stats before = snug_stats();
-    static struct picture picture;
 
-    picture_take(&picture);
+    printf("A firmware update needs %lu bytes in one piece.\n", (unsigned long)size_bytes);
+    printf("%lu bytes are free, but the largest hole has %lu:\n", (unsigned long)before.free_bytes,
+           (unsigned long)before.largest_bytes);
+    snug_print_map(put, MAP_COLUMNS, MAP_ROWS);
 
     uint8_t *image = snug_bytes_waiting(size_bytes, POLL_TICKS, SNUG_NO_LOCALS);
 
-    if (!image || before.largest_bytes >= size_bytes) {
+    if (!image || snug_stats().slides == before.slides) {
         return false;
     }
     memset(image, 0x5A, size_bytes);
-    printf("A firmware update needs %lu bytes in one piece.\n", (unsigned long)size_bytes);
-    printf("Before: %lu bytes are free, but the largest hole has %lu.\n",
-           (unsigned long)before.free_bytes, (unsigned long)before.largest_bytes);
-    picture_print(&picture);
-    picture_take(&picture);
-    printf("After one slide, the update has its buffer (U).\n");
-    picture_mark(&picture, image, size_bytes, 'U');
-    picture_print(&picture);
+    printf("After a slide, the update has its buffer:\n");
+    snug_print_map(put, MAP_COLUMNS, MAP_ROWS);
 
     snug_task_sleep_holding(4 * POLL_TICKS, SNUG_LOCALS(image));
     for (size_t i = 0; i < size_bytes; i++) {
@@ -172,7 +176,7 @@ static enum snug_status start_heap(void)
 
 int main(void)
 {
-    SNUG_STACK(stack, SNUG_CHECKED ? 1536 : 1152);
+    SNUG_STACK(stack, 768 + SNUG_HEAP_STACK_BYTES);
     static struct snug_task task;
     static const struct snug_task_config config = {
         .name = "monitor",

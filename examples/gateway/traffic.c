@@ -10,7 +10,7 @@
 #endif
 
 enum {
-    STACK_BYTES = SNUG_CHECKED ? 1152 : 768,
+    STACK_BYTES = 128 + SNUG_HEAP_STACK_BYTES,
     KEEP_ONE_IN = 3,
     ALERT_ONE_IN = 8,
 };

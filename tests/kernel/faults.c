@@ -76,6 +76,24 @@ void declare_static(void)
     snug_task_sleep_holding(1, SNUG_LOCALS(not_local));
 }
 
+/* The object stays alive, so only the move can show that `hidden` was not declared. */
+void declare_falsely(void)
+{
+    uint8_t *declared = new_parcel(1);
+    volatile uint8_t *const hidden = declared;
+
+    snug_task_sleep_holding(1, SNUG_LOCALS(declared));
+    hidden[PARCEL_BYTES - 1] = 2;
+    snug_collect();
+}
+
+#ifdef DECLARE_AN_INTEGER
+void declare_an_integer(uintptr_t number)
+{
+    snug_task_sleep_holding(1, SNUG_LOCALS(number));
+}
+#endif
+
 static void innocent(void *unused)
 {
     (void)unused;

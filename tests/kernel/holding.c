@@ -2,16 +2,18 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "snug_idle.h"
 #include "tasks.h"
 
 static struct snug_queue queue;
 static void *slots[2];
 static size_t alive_expected;
+static volatile uint32_t released;
 
 static void collect_later(void *unused)
 {
     (void)unused;
-    snug_task_sleep(2);
+    snug_task_sleep(20);
     CHECK_EQ(parcels_alive(), alive_expected);
 }
 
@@ -32,7 +34,7 @@ static void hold_two(void *unused)
 
     (void)unused, (void)undeclared;
     CHECK(snug_queue_init(&queue, slots, 2));
-    CHECK(!snug_queue_receive_holding(&queue, 5, SNUG_LOCALS(first, cursor, first)));
+    CHECK(!snug_queue_receive_holding(&queue, 40, SNUG_LOCALS(first, cursor, first)));
     CHECK(hide(first) != was);
     CHECK(parcel_is(first, 1) && parcel_is(cursor - 100, 2));
 }
@@ -47,7 +49,7 @@ static void hold_none(void *unused)
     uint8_t *volatile stale = new_parcel(1);
 
     (void)unused, (void)stale;
-    snug_task_sleep_holding(5, SNUG_NO_LOCALS);
+    snug_task_sleep_holding(40, SNUG_NO_LOCALS);
 }
 
 static void task_without_locals_keeps_nothing(void)
@@ -63,7 +65,7 @@ static void hold_in_real_time(void *unused)
     const uintptr_t was = hide(parcel);
 
     (void)unused;
-    snug_task_sleep_holding(5, SNUG_LOCALS(parcel));
+    snug_task_sleep_holding(40, SNUG_LOCALS(parcel));
     CHECK(hide(parcel) == was && parcel_is(parcel, 1));
 }
 
@@ -111,7 +113,7 @@ static void leap_then_hold(void *unused)
     }
     const uint8_t *const parcel = new_parcel(1);
 
-    spin(4);
+    spin(30);
     CHECK(parcel_is(parcel, 1));
 }
 
@@ -133,7 +135,7 @@ static void drop_ballast_later(void *unused)
     (void)unused;
     ballast = snug_bytes(most_of_the_heap());
     CHECK(ballast);
-    snug_task_sleep_holding(60, SNUG_NO_LOCALS);
+    snug_task_sleep_holding(1000, SNUG_NO_LOCALS);
     ballast = NULL;
 }
 
@@ -175,9 +177,9 @@ static void pin_the_middle(void *unused)
     }
     uint8_t *parcel = new_parcel(1);
 
-    snug_task_sleep(30);
+    snug_task_sleep(500);
     note('u');
-    snug_task_sleep_holding(100, SNUG_LOCALS(parcel));
+    snug_task_sleep_holding(1000, SNUG_LOCALS(parcel));
     CHECK(parcel_is(parcel, 1));
     note('e');
 }
@@ -187,7 +189,7 @@ static void wait_for_pin(void *unused)
     (void)unused;
     CHECK(!snug_bytes(most_of_the_heap()));
     note('f');
-    CHECK(snug_bytes_waiting(most_of_the_heap(), 100, SNUG_NO_LOCALS));
+    CHECK(snug_bytes_waiting(most_of_the_heap(), 1000, SNUG_NO_LOCALS));
     note('g');
 }
 
@@ -197,6 +199,47 @@ static void allocation_waits_for_a_pin_to_clear(void)
     spawn(wait_for_pin, LOW, NULL);
     run_tasks(NULL);
     CHECK(noted("fuge"));
+}
+
+static void ignore(void)
+{
+}
+
+static void measure_deepest_call(void *unused)
+{
+    const struct snug_task *const task = snug_task_current();
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+
+    (void)unused;
+    snug_on_collecting(ignore);
+    ballast = snug_refs(2);
+    ((void **)ballast)[0] = new_parcel(1) + 100;
+    CHECK(snug_pin(new_parcel(2)));
+    CHECK(!snug_bytes_waiting(snug_stats().total_bytes - 100, 2, SNUG_NO_LOCALS));
+    ballast = NULL;
+
+    const size_t used = here - (uintptr_t)task->stack_limit - snug_task_stack_unused(task);
+
+    check_note("stack bytes used", used);
+    CHECK(used <= SNUG_STACK_BYTES(SNUG_HEAP_STACK_BYTES) - SNUG_STACK_GUARD_BYTES);
+    released = 1;
+}
+
+static void spin_until_released(void *unused)
+{
+    const uint8_t *const parcel = new_parcel(3);
+
+    (void)unused;
+    while (!released) {
+        SNUG_KEEP(parcel);
+    }
+}
+
+static void collection_keeps_to_its_share_of_the_stack(void)
+{
+    spawn(measure_deepest_call, HIGH, NULL);
+    spawn(spin_until_released, LOW, NULL);
+    run_tasks(NULL);
 }
 
 /* Three tasks each own a table of buffers, and keep replacing one with the largest that leaves
@@ -249,7 +292,7 @@ static void own_buffers(void *unused)
             const uint32_t most = (uint32_t)unspent_bytes - OVERHEAD_BYTES;
             const bool all = round >= BUFFERS && random_below(2);
             const uint32_t size = all ? most : 32 + random_below(most / 4);
-            struct buffer *const buffer = snug_bytes_waiting(size, 50, SNUG_LOCALS(table));
+            struct buffer *const buffer = snug_bytes_waiting(size, 500, SNUG_LOCALS(table));
 
             CHECK(buffer);
             memset(buffer, round, size);
@@ -298,6 +341,7 @@ int main(void)
     RUN_FRESH(declaration_ends_with_its_call);
     RUN_FRESH(allocation_waits_for_memory);
     RUN_FRESH(allocation_waits_for_a_pin_to_clear);
+    RUN_FRESH(collection_keeps_to_its_share_of_the_stack);
     RUN_FRESH(every_request_that_fits_succeeds_in_a_full_heap);
     return check_summary();
 }

@@ -23,3 +23,17 @@ $(call kernel_fault,wait_under_heap_lock,host64,a wait while holding the heap lo
 $(call kernel_fault,unlock_unowned,host64,an unlock by other than the owner)
 $(call kernel_fault,end_holding,host64,a task ended while holding a lock)
 $(call kernel_fault,declare_static,host64,SNUG_LOCALS of a variable that is not on .*)
+
+# The checked build catches a false declaration; on the host, AddressSanitizer is the first to.
+$(call kernel_test,declare_falsely,faults,host64 mps2-an385,checked)
+kernel_declare_falsely.cflags := -DFAULT=declare_falsely
+kernel_declare_falsely.status := 70
+kernel_declare_falsely.expect := write to reclaimed memory .*in task "second"
+kernel_declare_falsely@host64+checked.status := 1
+kernel_declare_falsely@host64+checked.expect := use-after-poison[\s\S]* in declare_falsely
+$(call test,kernel_holding,host64,checked)
+
+$(call script,kernel_declare_integer,gcc -fsyntax-only -Igc -Iarch -Ikernel -Itests \
+    -DFAULT=wait_masked -DDECLARE_AN_INTEGER tests/kernel/faults.c)
+kernel_declare_integer.status := 1
+kernel_declare_integer.expect := a local must be a pointer: number

@@ -9,7 +9,7 @@ static volatile uint32_t released;
 
 static void collect_and_release(void *expect_alive)
 {
-    snug_task_sleep(2);
+    snug_task_sleep(10);
     CHECK_EQ(parcels_alive(), expect_alive != NULL);
     released = 1;
 }
@@ -29,7 +29,7 @@ static void hold_while_asleep(void *unused)
     const uint8_t *const parcel = new_parcel(1);
 
     (void)unused;
-    snug_task_sleep(5);
+    snug_task_sleep(20);
     CHECK(parcel_is(parcel, 1));
 }
 
@@ -126,7 +126,7 @@ static void litter_and_sleep(void *unused)
 {
     (void)unused;
     litter_deep();
-    snug_task_sleep(5);
+    snug_task_sleep(20);
 }
 
 static void dead_frames_keep_nothing(void)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    STACK_BYTES = SNUG_CHECKED ? 1152 : 896,
+    STACK_BYTES = 256 + SNUG_HEAP_STACK_BYTES,
     LARGEST_HEAP_BYTES = 32768,
     LOG_EVENTS = 48,
 };

@@ -103,7 +103,7 @@ static void instrument(plugin_id id, struct tb *tb)
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
         struct insn *const insn = qemu_plugin_tb_get_insn(tb, i);
         const uint16_t *const op = qemu_plugin_insn_data(insn);
-        const size_t size = qemu_plugin_insn_size(insn);
+        const size_t size = instruction_bytes(op[0]);
         struct step *const step = calloc(1, sizeof *step);
 
         if (!step) {
