@@ -64,8 +64,7 @@ static const char *check_bits(const struct snug_space *space, uintptr_t object, 
 {
     const bool held = header >> SNUG_HOLDS_SHIFT;
 
-    if ((header & SNUG_TYPE_MASK) >= snug_kind_of(snug_types_end) ||
-        (snug_is_slab(header) && !snug_heap.cells)) {
+    if (!snug_names_a_type(header) || (snug_is_slab(header) && !snug_heap.cells)) {
         return "a header names no type";
     }
     if ((header & COLLECTION_FLAGS) && !marks_may_remain()) {
@@ -148,6 +147,7 @@ static struct snug_damage check_space(const struct snug_space *space)
             return fault(what, object);
         }
         fillers += snug_is_free(header);
+        snug_pace_collection(200);
     }
 
     const struct snug_damage damage = marks_may_remain() ? sound : check_page_list(space);
@@ -202,8 +202,11 @@ static void check_fields(const struct snug_space *space)
 
 static struct snug_damage check_all(void)
 {
-    const struct snug_damage damage = snug_verify_structure();
+    struct snug_damage damage = snug_verify_structure();
 
+    if (SNUG_CHECKED && !damage.what) {
+        damage = snug_checked_inspect();
+    }
     if (damage.what) {
         return damage;
     }
