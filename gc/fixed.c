@@ -154,7 +154,7 @@ SNUG_INLINE bool free_at_hand(uintptr_t block)
     struct snug_bins *const bins = snug_heap.bins;
 
     if (SNUG_UNLIKELY(!bins || !snug_in_space(space, block) || block % SNUG_GRANULE_BYTES ||
-                      !snug_is_start(space->starts, block) || block == snug_heap.cursor)) {
+                      !snug_is_start(space->starts, block) || block == snug_run_start())) {
         return false;
     }
 

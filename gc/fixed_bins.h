@@ -34,8 +34,8 @@ struct snug_fixed_state {
     struct snug_bins bins; /* the first space's */
     int32_t patience;      /* frees to go until joining neighbours is worth a walk */
     uintptr_t late_frees;  /* linked by their first words; changed with interrupts masked */
-    uintptr_t fresh_to;    /* the first space has not been cleared below this */
-    uintptr_t large_hole;  /* where the bins were last filled from; only a hint */
+    size_t cleared_bytes;  /* at the top of the first space, since snug_init */
+    uintptr_t large_hole;  /* a hint: where the bins were last filled; negated, to pin nothing */
     uintptr_t headroom;    /* a filler that is on no list, or 0 */
     /* NULL unless a headroom is set. `slid` says that no slide would make a larger hole. */
     void (*keep_headroom)(bool slid);

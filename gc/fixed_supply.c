@@ -82,11 +82,11 @@ static bool is_anchored(const struct snug_space *space, uintptr_t hole_end)
 /* RAM may hold pointers from before a reset. */
 static void clear_once(const struct snug_space *space, uintptr_t from, uintptr_t to)
 {
-    uintptr_t *const fresh_to = &snug_fixed_state.fresh_to;
+    const uintptr_t cleared = snug_space_end(space) - snug_fixed_state.cleared_bytes;
 
-    if (space == &snug_heap.space && to >= *fresh_to) {
-        to = *fresh_to;
-        *fresh_to = from < to ? from : to;
+    if (space == &snug_heap.space && to >= cleared) {
+        to = cleared;
+        snug_fixed_state.cleared_bytes += from < to ? to - from : 0;
     }
     if (from < to) {
         snug_clear(from, to - SNUG_HEADER_BYTES);
@@ -164,7 +164,7 @@ static void bin_top(struct snug_space *space, snug_word *link, size_t room, size
  * cut leaves the hole's link alone, so it needs no search. */
 static bool refill_bins(struct snug_space *space)
 {
-    snug_word hole = snug_fixed_state.large_hole;
+    snug_word hole = -snug_fixed_state.large_hole;
 
     if (!snug_in_space(space, hole) || !snug_is_start(space->starts, hole) ||
         hole == snug_fixed_state.headroom || *snug_header_of(hole) != SNUG_KIND_FREE) {
@@ -201,7 +201,7 @@ static void fill_bins(struct snug_space *space)
             if (share >= above + LEAST_BLOCK_BYTES) {
                 bin_top(space, link, room, share - above);
                 snug_fixed_state.large_hole =
-                    room >= SNUG_LARGE_BYTES ? hole : snug_fixed_state.large_hole;
+                    room >= SNUG_LARGE_BYTES ? -hole : snug_fixed_state.large_hole;
             }
         }
         if (*link == hole) {
@@ -369,7 +369,7 @@ void snug_fixed_install(void)
         snug_heap.extensions = &extension;
         forget_fillers();
         snug_fixed_state.late_frees = 0;
-        snug_fixed_state.fresh_to = snug_space_end(&snug_heap.space);
+        snug_fixed_state.cleared_bytes = 0;
         snug_fixed_state.keep_headroom = NULL;
         snug_heap.count_bins = count_bins;
         snug_heap.bins = &snug_fixed_state.bins;

@@ -1,6 +1,7 @@
 /* Fixed blocks, one promise at a time. */
 #include "snug_banks.h"
 #include "snug_idle.h"
+#include "snug_internal.h"
 #include "support.h"
 
 #include <string.h>
@@ -60,7 +61,7 @@ static void recycled_block_keeps_nothing(void)
 
     store_object(first + 3);
     snug_free(first);
-    CHECK(snug_fixed(64) == first || SNUG_CHECKED);
+    CHECK(snug_fixed(64) == first);
     CHECK(stats_after_collection().live_bytes < 4000);
 }
 
@@ -127,7 +128,7 @@ static void bad_frees_are_reported_and_not_obeyed(void)
     char *const blocks[] = {snug_fixed(100), snug_fixed(100), snug_fixed(100), snug_fixed(100)};
 
     /* A copy of a real header does not make a block. */
-    memcpy(blocks[3] + 12, blocks[3] - 4 * !SNUG_CHECKED, 4);
+    memcpy(blocks[3] + 12, blocks[3] - 4, 4);
     CHECK(free_is_refused(blocks[3] + 16, "inside") && free_is_refused(blocks[3] + 1, "inside"));
     CHECK(free_is_refused(&outside, "outside") && free_is_refused(region, "outside"));
     CHECK(free_is_refused((char *)snug_alloc(64) + 8, "inside"));
@@ -149,9 +150,9 @@ static void stale_header_in_the_run_is_no_block(void)
     const uint32_t header = *snug_header_of((uintptr_t)block);
 
     CHECK(snug_new(link));
-    if (snug_heap.cursor < snug_heap.limit && !SNUG_CHECKED) {
-        *snug_header_of(snug_heap.cursor) = header;
-        CHECK(free_is_refused((void *)snug_heap.cursor, "double"));
+    if (snug_run_start() < snug_run_end()) {
+        *snug_header_of(snug_run_start()) = header;
+        CHECK(free_is_refused((void *)snug_run_start(), "double"));
     }
 }
 

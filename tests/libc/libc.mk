@@ -17,7 +17,7 @@ $(call program,libc_shared,tests/libc/tasks.c)
 libc_shared.uses += malloc libc_tasks kernel
 libc_shared.ldflags = $(float_formats) -Wl,--wrap=snug_board_put_text
 $(call test,libc_shared,virt)
-$(call test,libc_shared,mps2-an385,default newlib picolibc)
+$(call test,libc_shared,mps2-an385,default newlib picolibc checked)
 
 $(call program,libc_new,tests/libc/new.cpp)
 libc_new.uses += malloc
