@@ -145,25 +145,39 @@ static bool is_old_header(uintptr_t address)
             (word >> SNUG_FLAGS_SHIFT & 0x1F9F) == SNUG_FIXED >> SNUG_FLAGS_SHIFT);
 }
 
+/* A link of 8 bytes shares its upper half with the next header's place. So another old link may
+ * follow it directly, and only its lower half can be recognised. */
+static uintptr_t past_links(uintptr_t link, uintptr_t end)
+{
+    const struct snug_space *const space = snug_space_of(link);
+    uintptr_t at = link + sizeof(snug_word);
+
+    while (sizeof(snug_word) == SNUG_GRANULE_BYTES && at < end &&
+           (!*(snug_header *)at || *(snug_header *)at - (uint32_t)space->base < space->bytes)) {
+        at += sizeof(snug_word);
+    }
+    return at;
+}
+
 /* The first word of a filler or new object that is neither poison nor the heap's own; or 0. */
 static uintptr_t broken_poison(uintptr_t object, size_t size)
 {
+    const uintptr_t end = object + size - SNUG_HEADER_BYTES;
     uint32_t expected = poison_for(NO_TYPE);
     uint32_t origin;
 
-    for (uintptr_t at = object + sizeof(snug_word); at < object + size - SNUG_HEADER_BYTES;
-         at += sizeof(snug_header)) {
+    for (uintptr_t at = past_links(object, end); at < end;) {
         const uint32_t word = *(const snug_header *)at;
 
-        if (SNUG_LIKELY(word == expected)) {
-            snug_pace_collection(10);
-        } else if (snug_is_poison(word, &origin)) {
+        if (SNUG_LIKELY(word == expected) || snug_is_poison(word, &origin)) {
             expected = word;
+            at += sizeof word;
         } else if (is_old_header(at)) {
-            at += sizeof(snug_word);
+            at = past_links(at + sizeof word, end);
         } else {
             return at;
         }
+        snug_pace_collection(10);
     }
     return 0;
 }
