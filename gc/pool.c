@@ -127,20 +127,19 @@ static void enrol(struct snug_pool *pool, uint32_t kind)
 static void make_ready(struct snug_pool *pool, const struct snug_slab *slab, uint32_t bits)
 {
     const size_t cell_bytes = snug_cell_bytes(slab);
-    const uintptr_t first = snug_cell_at(slab, (size_t)pool->group * SNUG_GROUP_CELLS);
     snug_word *link = &pool->ready;
 
     snug_groups(slab)[pool->group].used |= bits;
     pool->ready_bits = bits;
-    for (; bits; bits &= bits - 1) {
-        const uintptr_t cell = first + (size_t)__builtin_ctz(bits) * cell_bytes;
-        volatile snug_word *word = (snug_word *)cell; /* or the compiler would call memset */
+    while (bits) {
+        const struct snug_cell_run run = snug_take_cell_run(slab, pool->group, &bits);
+        const uintptr_t end = run.first + run.count * cell_bytes;
 
-        do {
-            *word++ = 0;
-        } while ((uintptr_t)word != cell + cell_bytes);
-        *link = cell;
-        link = (snug_word *)cell;
+        snug_clear(run.first, end);
+        for (uintptr_t cell = run.first; cell != end; cell += cell_bytes) {
+            *link = cell;
+            link = (snug_word *)cell;
+        }
     }
 }
 

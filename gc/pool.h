@@ -82,6 +82,25 @@ SNUG_INLINE uint32_t snug_cells_below(size_t group, size_t index)
     return group < index / SNUG_GROUP_CELLS ? ~0U : 0;
 }
 
+/* Neighbouring cells. */
+struct snug_cell_run {
+    uintptr_t first;
+    size_t count;
+};
+
+/* Removes the lowest run from `bits`, which stand for the cells of group number `group`. */
+SNUG_INLINE struct snug_cell_run snug_take_cell_run(const struct snug_slab *slab, size_t group,
+                                                    uint32_t *bits)
+{
+    const uint32_t after = *bits + (*bits & -*bits); /* carries through the run */
+    const size_t first = (size_t)__builtin_ctz(*bits);
+    const size_t end = after ? (size_t)__builtin_ctz(after) : SNUG_GROUP_CELLS;
+
+    *bits &= after;
+    return (struct snug_cell_run){snug_cell_at(slab, group * SNUG_GROUP_CELLS + first),
+                                  end - first};
+}
+
 SNUG_INLINE uint32_t snug_free_cells(const struct snug_slab *slab, size_t group)
 {
     const struct snug_group *const bits = &snug_groups(slab)[group];
@@ -125,7 +144,7 @@ struct snug_rewrite {
     size_t bytes;
     uintptr_t vacated; /* and those into this part of it lead to moved cells */
     size_t vacated_bytes;
-    const struct snug_visitor *visitor; /* for the rest */
+    const struct snug_visitor *visitor; /* for the rest; NULL if movers' headers tell */
 };
 
 SNUG_INLINE uintptr_t snug_forwarded(uintptr_t pointer)

@@ -3,13 +3,21 @@
 #include "phases/slots.h"
 #include "pool.h"
 
-/* The enumeration hands `pass` back to the three functions that this file defines for it. */
-struct cell_pass {
+enum {
+    CELL_STACK_DEPTH = 16
+};
+
+/* The enumeration hands `pass` back to the functions that this file defines for it. */
+struct tracer {
     struct pass pass;
-    /* Marking. */
-    struct snug_slab *slab;
     const struct snug_visitor *marker;
-    /* Rewriting: each slot stands for those at its offset in the cells of `run_bytes` bytes. */
+    const struct snug_slab *slab; /* the last that a slot led into */
+    uintptr_t *stack_end;         /* of cells of that kind, which count as traced already */
+};
+
+/* Each slot stands for those at its offset in all the cells of a run. */
+struct rewriter {
+    struct pass pass;
     const struct snug_rewrite *rewrite;
     size_t cell_bytes, run_bytes;
 };
@@ -53,77 +61,148 @@ bool snug_pool_reach(uintptr_t object, uintptr_t address, bool pin)
     return true;
 }
 
-SNUG_INLINE bool may_be_in_heap(uintptr_t word)
+SNUG_INLINE bool may_be_in_heap(const struct pass *pass, uintptr_t word)
 {
-    return snug_in_space(&snug_heap.space, word) || (word && snug_heap.space.next);
+    return word - pass->base < pass->bytes || (word && snug_heap.space.next);
 }
 
+/* The slab of the tracer's kind that `pointer` lies in, or NULL; also if it is in another bank. */
+SNUG_INLINE const struct snug_slab *like_slab(const struct tracer *tracer, uintptr_t pointer)
+{
+    const struct snug_slab *slab = tracer->slab;
+
+    if (pointer - (uintptr_t)slab < snug_small_size(*snug_header_of((uintptr_t)slab))) {
+        return slab;
+    }
+    if (pointer - tracer->pass.base >= tracer->pass.bytes) {
+        return NULL;
+    }
+    pace(PACE_SEARCH);
+
+    const uintptr_t object = snug_find_start(&snug_heap.space, pointer);
+    if (!object) {
+        return NULL;
+    }
+
+    const uint32_t header = *snug_header_of(object);
+    slab = (const struct snug_slab *)object;
+    if (!snug_is_slab(header) || slab->kind != tracer->slab->kind) {
+        return NULL;
+    }
+    /* An unmarked one is left to the marker, so that this never marks a slab. */
+    return header & SNUG_MARKED ? slab : NULL;
+}
+
+/* A short cut for the usual case, where cells lead to cells of their own pool. */
 SNUG_HOT void mark_slot(struct pass *pass, uintptr_t pointer)
 {
-    const struct cell_pass *const cells = (const struct cell_pass *)pass;
-    const struct snug_slab *const slab = cells->slab;
+    struct tracer *const tracer = (struct tracer *)pass;
 
-    if (pointer - snug_cell_at(slab, 0) < cells->run_bytes) {
-        reach_cell(slab, snug_cell_index(slab, pointer));
-    } else if (may_be_in_heap(pointer)) {
+    if (!may_be_in_heap(pass, pointer)) {
+        return;
+    }
+
+    const struct snug_slab *const slab =
+        pass->top == tracer->stack_end ? NULL : like_slab(tracer, pointer);
+    if (!slab) {
         void *slot = (void *)pointer;
 
-        cells->marker->slots(&slot, &slot + 1);
+        tracer->marker->slots(&slot, &slot + 1);
+        return;
+    }
+
+    const size_t index = snug_cell_index(slab, pointer);
+    tracer->slab = slab;
+    if (index < slab->capacity) {
+        struct snug_group *const group = snug_group_of(slab, index);
+
+        if (group->used & ~group->marked & snug_cell_bit(index)) {
+            group->marked |= snug_cell_bit(index);
+            *pass->top++ = snug_cell_at(slab, index);
+        }
     }
 }
 
 SNUG_HOT void mark_word(struct pass *pass, uintptr_t word)
 {
-    if (may_be_in_heap(word)) {
+    if (may_be_in_heap(pass, word)) {
         const snug_word copy = word;
 
-        ((const struct cell_pass *)pass)->marker->words(&copy, &copy + 1);
+        ((const struct tracer *)pass)->marker->words(&copy, &copy + 1);
+    }
+}
+
+/* Traces `cell`, and those that the short cut finds from it. */
+static SNUG_NOINLINE void trace_from(const struct snug_slab *slab, uintptr_t cell,
+                                     const struct snug_visitor *marker)
+{
+    const struct snug_type *const type = snug_type_of(cell, slab->kind);
+    const uint32_t only_slots =
+        SNUG_FOR_SPEED && type->stride_bytes && !type->scanned ? type->declared : 0;
+    uintptr_t stack[CELL_STACK_DEPTH];
+    struct tracer tracer = {begin_pass(), marker, slab, stack + CELL_STACK_DEPTH};
+
+    for (tracer.pass.top = stack; pace(PACE_OBJECT); cell = *--tracer.pass.top) {
+        if (SNUG_LIKELY(only_slots)) {
+            each_bit(&tracer.pass, MARKING, (snug_word *)cell, only_slots);
+        } else {
+            each_pointer(&tracer.pass, MARKING, cell, slab->kind, cell + snug_cell_bytes(slab));
+        }
+        if (tracer.pass.top == stack) {
+            break;
+        }
     }
 }
 
 void snug_pool_trace(struct snug_slab *slab, const struct snug_visitor *marker)
 {
-    const size_t cell_bytes = snug_cell_bytes(slab);
-    const size_t count = snug_group_count(slab->capacity);
-    const uint32_t kind = slab->kind;
-    struct snug_group *const groups = snug_groups(slab);
-    struct cell_pass cells;
+    struct snug_group *const first = snug_groups(slab);
+    const struct snug_group *const end = first + snug_group_count(slab->capacity);
 
-    cells.slab = slab;
-    cells.marker = marker;
-    cells.run_bytes = slab->capacity * cell_bytes;
-    /* Round the groups, until a whole turn finds nothing to trace. */
-    for (size_t i = 0, idle = 0; idle < count;) {
-        const uint32_t grey = groups[i].marked & ~groups[i].used;
+    /* Tracing one cell may leave work in any group, so the search starts again after each. */
+    for (struct snug_group *group = first; group != end;) {
+        const uint32_t grey = group->marked & ~group->used;
 
         if (!grey) {
-            idle++;
-            i = i + 1 < count ? i + 1 : 0;
+            group++;
             continue;
         }
         if (!pace(PACE_SEARCH)) {
             return;
         }
-
-        const uintptr_t cell =
-            snug_cell_at(slab, i * SNUG_GROUP_CELLS + (size_t)__builtin_ctz(grey));
-        idle = 0;
-        groups[i].used |= grey & -grey;
-        each_pointer(&cells.pass, MARKING, cell, kind, cell + cell_bytes);
+        group->used |= grey & -grey;
+        trace_from(slab,
+                   snug_cell_at(slab, (size_t)(group - first) * SNUG_GROUP_CELLS +
+                                          (size_t)__builtin_ctz(grey)),
+                   marker);
+        group = first;
     }
     slab->queued = false;
 }
 
 /* ---- Rewriting ---- */
 
+/* The slide's own rule, for a slot that points into the first space. */
+SNUG_INLINE void follow_mover(snug_word *slot)
+{
+    const struct snug_space *const space = &snug_heap.space;
+    const uintptr_t object = snug_find_start(space, *slot);
+    const uint32_t header = object ? *snug_header_of(object) : 0;
+
+    pace(PACE_SEARCH);
+    if (header & SNUG_MOVES) {
+        *slot += snug_mover_target(header, space->base, space->forward_shift) - object;
+    }
+}
+
 SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot)
 {
-    const struct cell_pass *const cells = (const struct cell_pass *)pass;
-    const struct snug_rewrite *const rewrite = cells->rewrite;
+    const struct rewriter *const rewriter = (const struct rewriter *)pass;
+    const struct snug_rewrite *const rewrite = rewriter->rewrite;
     const uintptr_t from = rewrite->from, vacated = rewrite->vacated;
     const size_t bytes = rewrite->bytes, vacated_bytes = rewrite->vacated_bytes;
-    const size_t step = cells->cell_bytes;
-    const uintptr_t end = (uintptr_t)slot + cells->run_bytes;
+    const size_t step = rewriter->cell_bytes;
+    const uintptr_t end = (uintptr_t)slot + rewriter->run_bytes;
 
     do {
         const uintptr_t pointer = *slot;
@@ -131,38 +210,34 @@ SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot)
         if (pointer - from < bytes) {
             if (SNUG_LIKELY(pointer - vacated < vacated_bytes)) {
                 *slot = snug_forwarded(pointer);
-            } else {
+            } else if (rewrite->visitor) {
                 rewrite->visitor->slots((void **)slot, (void **)slot + 1);
+            } else {
+                follow_mover(slot);
             }
         }
         slot = (snug_word *)((uintptr_t)slot + step);
     } while ((uintptr_t)slot != end);
-    pace((int32_t)(cells->run_bytes > step ? SNUG_GROUP_CELLS * PACE_WORD : 0));
+    if (rewriter->run_bytes > step) {
+        pace(SNUG_GROUP_CELLS * PACE_WORD);
+    }
 }
 
-static SNUG_NOINLINE void rewrite_run(const struct snug_rewrite *rewrite, uintptr_t first,
-                                      uint32_t header, size_t each_bytes, size_t count)
+static SNUG_NOINLINE void rewrite_run(const struct snug_rewrite *rewrite, struct snug_cell_run run,
+                                      uint32_t header, size_t each_bytes)
 {
-    struct cell_pass cells;
+    struct rewriter rewriter = {begin_pass(), rewrite, each_bytes, each_bytes * run.count};
 
-    cells.rewrite = rewrite;
-    cells.cell_bytes = each_bytes;
-    cells.run_bytes = each_bytes * count;
-    each_pointer(&cells.pass, UPDATING, first, header, first + each_bytes);
+    each_pointer(&rewriter.pass, UPDATING, run.first, header, run.first + each_bytes);
 }
 
 static void rewrite_cells(const struct snug_slab *slab, const struct snug_rewrite *rewrite)
 {
     for (size_t i = 0; i < snug_group_count(slab->capacity); i++) {
         for (uint32_t bits = snug_groups(slab)[i].used; bits;) {
-            const uint32_t after = bits + (bits & -bits); /* carries through the lowest run */
-            const size_t first = (size_t)__builtin_ctz(bits);
-            const size_t end = after ? (size_t)__builtin_ctz(after) : SNUG_GROUP_CELLS;
-
             pace(PACE_OBJECT);
-            rewrite_run(rewrite, snug_cell_at(slab, i * SNUG_GROUP_CELLS + first), slab->kind,
-                        snug_cell_bytes(slab), end - first);
-            bits &= after;
+            rewrite_run(rewrite, snug_take_cell_run(slab, i, &bits), slab->kind,
+                        snug_cell_bytes(slab));
         }
     }
 }
@@ -174,7 +249,8 @@ void snug_pool_rewrite(uintptr_t object, size_t size, const struct snug_rewrite 
     if (snug_is_slab(header)) {
         rewrite_cells((const struct snug_slab *)object, rewrite);
     } else if ((header & SNUG_TYPE_MASK) != SNUG_KIND_BYTES && size > sizeof(snug_word)) {
-        rewrite_run(rewrite, object, header, snug_words_end(object, size) - object, 1);
+        rewrite_run(rewrite, (struct snug_cell_run){object, 1}, header,
+                    snug_words_end(object, size) - object);
     }
 }
 
@@ -190,6 +266,7 @@ void snug_pool_update(struct snug_slab *slab, const struct snug_visitor *updater
         if (!space->next) {
             rewrite.from = space->first_gap;
             rewrite.bytes = snug_space_end(space) - space->first_gap;
+            rewrite.visitor = NULL;
         }
     }
     rewrite_cells(slab, &rewrite);

@@ -29,7 +29,7 @@ struct snug_linear_result {
  * sixteenth as much is free as is live. Otherwise the start of the traversal is in order.
  *
  * Returns: all zero, having done nothing, in an interrupt or inside a collection.
- * Cost:    about two slides of the whole heap for each round, in one pause. Constant stack. */
+ * Cost:    about four slides of the whole heap for each round, in one pause. Constant stack. */
 struct snug_linear_result snug_linearise(const void *first);
 
 #ifdef __cplusplus
