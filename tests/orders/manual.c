@@ -1,0 +1,184 @@
+/* The examples of docs/orders.md and docs/weak.md. */
+#include "support.h"
+
+struct sample {
+    struct sample *next;
+    uint32_t time, channel, value;
+};
+SNUG_POOL_TYPE(sample, struct sample, next); /* was SNUG_TYPE */
+
+static struct sample *samples;
+SNUG_ROOT(samples);
+
+static bool record(uint32_t value)
+{
+    struct sample *const sample = snug_new(sample);
+
+    if (sample) {
+        sample->value = value;
+        sample->next = samples;
+        samples = sample;
+    }
+    return sample != NULL;
+}
+
+static void a_pool_holds_samples(void)
+{
+    for (uint32_t i = 0; i < 100; i++) {
+        CHECK(record(i));
+    }
+    COLLECT();
+    CHECK(samples->value == 99 && samples->next->value == 98);
+}
+
+struct route {
+    struct route *next;
+    uint32_t prefix;
+};
+SNUG_TYPE(route, struct route, next);
+
+static struct route *routes;
+SNUG_ROOT(routes);
+static unsigned partial_layouts;
+
+static void after_loading_routes(void)
+{
+    const struct snug_linear_result result = snug_linearise(routes);
+
+    if (!result.complete) {
+        partial_layouts++; /* only the first result.placed_bytes are in order */
+    }
+}
+
+APART void load_routes(void)
+{
+    for (uint32_t i = 0; i < 100; i++) {
+        struct route *const route = snug_new(route);
+
+        CHECK(route);
+        *route = (struct route){routes, i};
+        routes = route;
+    }
+}
+
+static void routes_are_put_in_order(void)
+{
+    size_t ascending = 0;
+
+    DO(load_routes());
+    after_loading_routes();
+    for (const struct route *route = routes; route->next; route = route->next) {
+        ascending += route->next > route;
+    }
+    CHECK(!partial_layouts && ascending > 90);
+}
+
+static unsigned renders;
+
+static uint8_t *render(uint8_t code)
+{
+    uint8_t *const bitmap = snug_bytes(32);
+
+    CHECK(bitmap);
+    bitmap[0] = code;
+    renders++;
+    return bitmap;
+}
+
+static struct snug_weak *glyphs[256];
+SNUG_ROOT(glyphs);
+
+static const uint8_t *glyph(uint8_t code)
+{
+    const uint8_t *bitmap = snug_weak_get(glyphs[code]);
+
+    if (!bitmap) {
+        bitmap = render(code);
+        glyphs[code] = snug_weak(bitmap); /* NULL, if memory is out, is an empty entry */
+    }
+    return bitmap;
+}
+
+APART void draw_twice(void)
+{
+    const uint8_t *const first = glyph('a');
+
+    CHECK(first[0] == 'a' && glyph('a') == first);
+}
+
+static void a_cache_forgets_what_is_not_in_use(void)
+{
+    DO(draw_twice());
+    CHECK_EQ(renders, 1);
+    COLLECT();
+    DO(draw_twice());
+    CHECK_EQ(renders, 2);
+}
+
+static int open_sockets;
+
+static int socket_open(void)
+{
+    return ++open_sockets;
+}
+
+static void socket_close(int socket)
+{
+    CHECK(socket > 0 && open_sockets-- > 0);
+}
+
+struct connection {
+    struct snug_finaliser *finaliser;
+    int socket;
+};
+SNUG_TYPE(connection, struct connection, finaliser);
+
+static void release(void *object)
+{
+    socket_close(((struct connection *)object)->socket);
+}
+
+static struct connection *connection_open(void)
+{
+    struct connection *const connection = snug_new(connection);
+
+    if (!connection || !(connection->finaliser = snug_add_finaliser(connection, release))) {
+        return NULL;
+    }
+    connection->socket = socket_open();
+    return connection;
+}
+
+static void connection_close(struct connection *connection)
+{
+    if (snug_cancel_finaliser(connection->finaliser)) {
+        release(connection);
+    }
+}
+
+APART void close_one_and_forget_one(void)
+{
+    struct connection *const closed = connection_open();
+
+    CHECK(closed && connection_open());
+    connection_close(closed);
+    connection_close(closed);
+}
+
+static void a_forgotten_connection_is_closed(void)
+{
+    DO(close_one_and_forget_one());
+    CHECK_EQ(open_sockets, 1);
+    COLLECT();
+    CHECK(snug_run_finalisers() == 1 && open_sockets == 0);
+}
+
+int main(void)
+{
+    DO(start_heap(65536));
+    RUN(a_cache_forgets_what_is_not_in_use);
+    RUN(a_forgotten_connection_is_closed);
+    RUN(a_pool_holds_samples);
+    RUN(routes_are_put_in_order);
+    return check_summary();
+}

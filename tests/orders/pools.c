@@ -1,0 +1,461 @@
+/* Pools: what they cost, how Two-Finger moves their cells, and what each call does with a cell. */
+#include "board.h"
+#include "snug_idle.h"
+#include "support.h"
+
+enum {
+    HEAP_BYTES = 65536,
+    COUNT = 1000
+};
+
+struct link {
+    struct link *next;
+    char *other;
+    uint32_t values[2];
+};
+SNUG_EXACT_POOL_TYPE(link, struct link, next, other);
+
+struct tiny {
+    char text[3];
+};
+SNUG_EXACT_POOL_TYPE(tiny, struct tiny);
+
+struct huge {
+    char padding[SNUG_MAX_CELL_BYTES - 2 * sizeof(void *)];
+    char *undeclared;
+    struct huge *next;
+};
+SNUG_POOL_TYPE(huge, struct huge, next);
+
+static struct link *list;
+static void *slots[COUNT];
+static void *volatile scanned;
+SNUG_ROOT(list);
+SNUG_ROOT(slots);
+
+APART void fill_slots(void)
+{
+    for (uint32_t i = 0; i < COUNT; i++) {
+        struct link *const link = snug_new(link);
+
+        CHECK(link && !link->next && !link->other && !link->values[0] && !link->values[1]);
+        link->values[0] = link->values[1] = i;
+        slots[i] = link;
+    }
+}
+
+APART void expect_values(void)
+{
+    for (uint32_t i = 0; i < COUNT; i++) {
+        const struct link *const link = slots[i];
+
+        CHECK(!link || (link->values[0] == i && link->values[1] == i));
+    }
+}
+
+APART void keep_every(size_t step)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        slots[i] = step && i % step == step - 1 ? slots[i] : NULL;
+    }
+}
+
+APART size_t fill_heap(bool (*more)(void))
+{
+    size_t count = 0;
+
+    for (struct link *link; (link = snug_new(link)); count++) {
+        link->next = list;
+        list = link;
+        if (more && !more()) {
+            break;
+        }
+    }
+    return count;
+}
+
+static void cells_cost_an_eighth_of_a_word_more_than_their_type(void)
+{
+    DO(fill_slots());
+    COLLECT();
+    CHECK(snug_stats().live_bytes <= COUNT * sizeof(struct link) + COUNT * sizeof(void *) / 8);
+    DO(expect_values());
+}
+
+static void survivors_from_the_top_fill_holes_at_the_bottom(void)
+{
+    uintptr_t lowest, second;
+
+    DO(fill_slots());
+    COLLECT();
+    DO(lowest = HIDDEN(slots[0]));
+    DO(second = HIDDEN(slots[1]));
+    DO(keep_every(2));
+    COLLECT();
+    CHECK_EQ(HIDDEN(slots[COUNT - 1]), lowest);
+    CHECK_EQ(HIDDEN(slots[1]), second);
+    DO(expect_values());
+}
+
+static void a_burst_goes_back_to_the_heap(void)
+{
+    DO(fill_slots());
+    DO(keep_every(100));
+    CHECK(snug_bytes(snug_stats().total_bytes - 12 * sizeof(struct link) - 128));
+    DO(expect_values());
+}
+
+static void an_empty_pool_holds_nothing(void)
+{
+    DO(fill_slots());
+    DO(keep_every(0));
+    DO(churn());
+    CHECK(snug_stats().slides == 0 && snug_stats().live_bytes < 1000);
+    COLLECT();
+    CHECK_EQ(snug_stats().live_bytes, 0);
+    DO(fill_slots());
+}
+
+static void a_pool_can_fill_the_heap_and_recover(void)
+{
+    const size_t count = fill_heap(NULL);
+
+    CHECK(count * (sizeof(struct link) + 1) > snug_stats().total_bytes);
+    CHECK_EQ(snug_stats().failed_bytes, sizeof(struct link));
+    CHECK(snug_stats().collections < 20 && snug_verify(NULL));
+    list = NULL;
+    scrub_stack();
+    CHECK_EQ(fill_heap(NULL), count);
+}
+
+static bool collect_for_a_while(void)
+{
+    snug_collect();
+    return snug_stats().collections < COUNT;
+}
+
+static void growing_between_collections_leaves_no_small_slabs(void)
+{
+    DO(fill_heap(collect_for_a_while));
+    COLLECT();
+    CHECK(snug_stats().live_bytes < COUNT * sizeof(struct link) + COUNT * 3 / 4);
+}
+
+APART void point_both_ways(void)
+{
+    for (size_t i = 1; i < COUNT; i += 2) {
+        struct link *const link = slots[i];
+        char **const box = snug_refs(1);
+
+        (void)snug_bytes(4);
+        *box = (char *)slots[COUNT - i] + i % sizeof *link;
+        link->other = (char *)box + 1;
+    }
+}
+
+APART void expect_both_ways(void)
+{
+    for (size_t i = 1; i < COUNT; i += 2) {
+        const struct link *const link = slots[i];
+
+        CHECK_EQ(*(char **)(void *)(link->other - 1), (char *)slots[COUNT - i] + i % sizeof *link);
+    }
+}
+
+static void interior_pointers_follow_in_both_directions(void)
+{
+    DO(snug_bytes(1000));
+    DO(fill_slots());
+    DO(point_both_ways());
+    DO(keep_every(2));
+    COLLECT();
+    DO(expect_both_ways());
+    DO(expect_values());
+}
+
+static struct snug_weak *weaks[3];
+SNUG_ROOT(weaks);
+
+APART void watch_three(size_t first)
+{
+    for (size_t i = 0; i < 3; i++) {
+        CHECK(weaks[i] = snug_weak(slots[first + i]));
+    }
+}
+
+APART bool alive(size_t i)
+{
+    return snug_weak_get(weaks[i]);
+}
+
+APART void scan_slot(size_t i, size_t offset)
+{
+    scanned = (char *)slots[i] + offset;
+}
+
+static void scanned_word_on_a_boundary_keeps_and_pins_both_cells(void)
+{
+    DO(fill_slots());
+    DO(watch_three(900));
+    DO(scan_slot(900, sizeof(struct link)));
+    DO(keep_every(0));
+    COLLECT();
+    CHECK(alive(0) && alive(1) && !alive(2));
+    CHECK_EQ(snug_weak_get(weaks[1]), scanned);
+    CHECK_EQ(((struct link *)scanned)[-1].values[0], 900);
+}
+
+static void declared_slot_on_a_boundary_keeps_the_cell_that_it_lies_in(void)
+{
+    DO(fill_slots());
+    DO(watch_three(900));
+    DO(keep_every(902));
+    COLLECT();
+    CHECK(!alive(0) && alive(1) && !alive(2));
+}
+
+static void stale_word_does_not_bring_back_a_dead_cell(void)
+{
+    DO(fill_slots());
+
+    const uintptr_t dead = HIDDEN(slots[900]);
+    DO(scan_slot(901, 1));
+    DO(keep_every(2));
+    DO(churn());
+    scanned = (char *)~dead + 1;
+    DO(churn());
+    CHECK_EQ(snug_size(scanned), 0);
+    CHECK(!snug_pin(scanned) && !snug_weak(scanned));
+}
+
+static void wiping_reaches_a_dead_cell_in_a_live_slab(void)
+{
+    uintptr_t dead;
+
+    DO(fill_slots());
+    DO(dead = HIDDEN(slots[900]));
+    DO(keep_every(2));
+    DO(churn());
+    CHECK_EQ(((const struct link *)~dead)->values[1], SNUG_WIPE ? 0 : 900);
+}
+
+APART void pin_slot(size_t i, bool expected)
+{
+    CHECK_EQ(snug_pin((char *)slots[i] + 1), expected);
+}
+
+APART void unpin_weak(size_t i, bool expected)
+{
+    CHECK_EQ(snug_unpin(snug_weak_get(weaks[i])), expected);
+}
+
+static void a_pin_keeps_its_cell_and_no_other(void)
+{
+    DO(fill_slots());
+    DO(watch_three(900));
+    DO(pin_slot(900, true));
+    DO(pin_slot(900, true));
+    DO(pin_slot(901, true));
+    DO(unpin_weak(2, false));
+
+    const uintptr_t place = HIDDEN(slots[900]);
+    DO(keep_every(0));
+    COLLECT();
+    CHECK(alive(0) && alive(1) && !alive(2));
+    DO(unpin_weak(1, true));
+    DO(unpin_weak(0, true));
+    COLLECT();
+    CHECK(alive(0) && !alive(1));
+    DO(slots[900] = snug_weak_get(weaks[0]));
+    CHECK_EQ(HIDDEN(slots[900]), place);
+    DO(expect_values());
+    DO(unpin_weak(0, true));
+    DO(unpin_weak(0, false));
+    COLLECT();
+    CHECK(HIDDEN(slots[900]) != place);
+}
+
+static void pins_have_their_stated_limits(void)
+{
+    DO(fill_slots());
+    for (size_t i = 0; i < COUNT; i++) {
+        pin_slot(i, true);
+        pin_slot(i, i < SNUG_NESTED_CELLS);
+    }
+    for (int pins = 2; pins <= 255; pins++) {
+        pin_slot(0, pins < 255);
+    }
+    COLLECT();
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t pins = 0;
+
+        while (snug_unpin(slots[i])) {
+            pins++;
+        }
+        CHECK_EQ(pins, i == 0 ? 255 : 1 + (i < SNUG_NESTED_CELLS));
+    }
+}
+
+static volatile uint32_t interrupted;
+
+static void pin_in_interrupt(void)
+{
+    CHECK(!snug_pin(slots[1]) && snug_pin(slots[0]) && snug_size(slots[0]));
+    CHECK(snug_unpin(slots[0]) && snug_unpin(slots[0]) && !snug_pin(slots[0]));
+    interrupted = 1;
+}
+
+static void an_interrupt_may_count_the_pins_of_a_pinned_cell(void)
+{
+    DO(fill_slots());
+    DO(pin_slot(0, true));
+    snug_board_set_alarm(1, pin_in_interrupt);
+    while (!interrupted) {
+    }
+    CHECK(snug_verify(NULL));
+}
+
+static void size_and_resize_see_one_cell(void)
+{
+    struct link *const link = snug_new(link);
+
+    link->next = snug_new(link);
+    link->values[1] = 5;
+    CHECK_EQ(snug_size(link), sizeof *link);
+    CHECK_EQ(snug_size(&link->values[1]), 4);
+    CHECK_EQ(snug_resize(link, 1), link);
+    CHECK(!snug_resize(&link->other, 100) && !snug_resize(link, SIZE_MAX));
+    CHECK(snug_pin(link) && !snug_resize(link, 100) && snug_unpin(link));
+
+    const struct link *const array = snug_resize(link, 3 * sizeof *link);
+    CHECK(array && snug_size(array) >= 3 * sizeof *link);
+    CHECK(array->next == link->next && array->values[1] == 5 && !array[2].next);
+}
+
+APART void make_extremes(void)
+{
+    for (size_t i = 0; i < 100; i++) {
+        struct tiny *const tiny = snug_new(tiny);
+        struct huge *const huge = snug_new(huge);
+
+        CHECK(tiny && huge && !tiny->text[2] && !huge->undeclared && !huge->next);
+        CHECK_EQ((uintptr_t)huge % 8, 0);
+        tiny->text[2] = huge->padding[0] = (char)i;
+        huge->undeclared = snug_bytes(1);
+        *huge->undeclared = (char)i;
+        huge->next = huge;
+        slots[2 * i] = i % 3 ? NULL : tiny;
+        slots[2 * i + 1] = i % 3 ? NULL : huge;
+    }
+}
+
+static void smallest_and_largest_cells_work(void)
+{
+    DO(make_extremes());
+    COLLECT();
+    DO(churn());
+    for (size_t i = 0; i < 100; i += 3) {
+        const struct huge *const huge = slots[2 * i + 1];
+
+        CHECK_EQ(((struct tiny *)slots[2 * i])->text[2], i);
+        CHECK(huge->padding[0] == (char)i && *huge->undeclared == (char)i && huge->next == huge);
+    }
+}
+
+static void try_new_never_collects(void)
+{
+    size_t count = 0;
+
+    while (snug_try_new(link)) {
+        count++;
+    }
+    CHECK(count > HEAP_BYTES / sizeof(struct link) * 9 / 10 && snug_stats().collections == 0);
+}
+
+static void a_pool_spreads_over_banks_and_packs_across_them(void)
+{
+    start_heap(4096);
+    add_bank(8192, 0);
+    add_bank(32768, 0);
+    DO(fill_slots());
+    DO(keep_every(10));
+    COLLECT();
+    CHECK(snug_stats().largest_bytes > 32000 && snug_stats().live_bytes < 4096);
+    DO(expect_values());
+}
+
+APART size_t idle_step_moves(void)
+{
+    static uintptr_t before[COUNT];
+    size_t moved = 0;
+
+    for (size_t i = 0; i < COUNT; i++) {
+        before[i] = HIDDEN(slots[i]);
+    }
+    scrub_stack();
+
+    const bool worked = snug_idle();
+    for (size_t i = 0; i < COUNT; i++) {
+        moved += before[i] != HIDDEN(slots[i]);
+    }
+    return worked ? moved : SIZE_MAX;
+}
+
+/* Ordinary objects between the slabs leave the free memory in pieces. */
+APART void fill_slots_among_garbage(void)
+{
+    fill_slots();
+    for (size_t i = 0; snug_stats().free_bytes > 1000; i += 2) {
+        (void)snug_bytes(400);
+        CHECK(((struct link *)slots[i + 1])->other = snug_bytes(1));
+    }
+}
+
+static void idle_steps_pack_within_their_budget(void)
+{
+    size_t total = 0;
+
+    snug_set_idle(256, NULL);
+    DO(fill_slots_among_garbage());
+    DO(keep_every(2));
+    for (size_t moved; (moved = idle_step_moves()) != SIZE_MAX; total += moved) {
+        /* The budget and one slab. */
+        CHECK(moved <= 256 / sizeof(struct link) + 160 && snug_verify(NULL));
+    }
+    CHECK(total >= COUNT / 5);
+    DO(expect_values());
+}
+
+static void run_fresh(const char *name, void (*test)(void))
+{
+    list = scanned = NULL;
+    weaks[0] = weaks[1] = weaks[2] = NULL;
+    DO(keep_every(0));
+    DO(start_heap(HEAP_BYTES));
+    check_run(name, test);
+}
+#define RUN_FRESH(test) run_fresh(#test, test)
+
+int main(void)
+{
+    RUN_FRESH(cells_cost_an_eighth_of_a_word_more_than_their_type);
+    RUN_FRESH(survivors_from_the_top_fill_holes_at_the_bottom);
+    RUN_FRESH(a_burst_goes_back_to_the_heap);
+    RUN_FRESH(an_empty_pool_holds_nothing);
+    RUN_FRESH(a_pool_can_fill_the_heap_and_recover);
+    RUN_FRESH(growing_between_collections_leaves_no_small_slabs);
+    RUN_FRESH(interior_pointers_follow_in_both_directions);
+    RUN_FRESH(scanned_word_on_a_boundary_keeps_and_pins_both_cells);
+    RUN_FRESH(declared_slot_on_a_boundary_keeps_the_cell_that_it_lies_in);
+    RUN_FRESH(stale_word_does_not_bring_back_a_dead_cell);
+    RUN_FRESH(wiping_reaches_a_dead_cell_in_a_live_slab);
+    RUN_FRESH(a_pin_keeps_its_cell_and_no_other);
+    RUN_FRESH(pins_have_their_stated_limits);
+    RUN_FRESH(an_interrupt_may_count_the_pins_of_a_pinned_cell);
+    RUN_FRESH(size_and_resize_see_one_cell);
+    RUN_FRESH(smallest_and_largest_cells_work);
+    RUN_FRESH(try_new_never_collects);
+    RUN_FRESH(a_pool_spreads_over_banks_and_packs_across_them);
+    RUN_FRESH(idle_steps_pack_within_their_budget);
+    return check_summary();
+}

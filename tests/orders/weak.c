@@ -1,0 +1,422 @@
+/* Weak references and finalisers. */
+#include "board.h"
+#include "snug_fixed.h"
+#include "support.h"
+
+enum {
+    HEAP_BYTES = 32768,
+    MANY = 200
+};
+
+struct thing {
+    struct thing *left, *right;
+    struct snug_weak *weak;
+    uint32_t tag;
+};
+SNUG_EXACT_TYPE(thing, struct thing, left, right, weak);
+SNUG_EXACT_POOL_TYPE(pooled, struct thing, left, right, weak);
+
+static struct thing *root, *other;
+static struct snug_weak *weaks[MANY];
+static struct snug_finaliser *handle;
+SNUG_ROOT(root);
+SNUG_ROOT(other);
+SNUG_ROOT(weaks);
+SNUG_ROOT(handle);
+
+static bool in_pool;
+static uint32_t log_tags[MANY];
+static size_t logged;
+
+/* With garbage below it, so that a collection moves it. */
+APART struct thing *new_thing(uint32_t tag)
+{
+    struct thing *thing = NULL;
+
+    for (int i = 0; i < 4; i++) {
+        thing = in_pool ? snug_new(pooled) : snug_new(thing);
+    }
+    CHECK(thing);
+    thing->tag = tag;
+    return thing;
+}
+
+static void log_tag(void *object)
+{
+    CHECK(!snug_port_in_interrupt() && snug_verify(NULL));
+    log_tags[logged++] = ((struct thing *)object)->tag;
+}
+
+APART void make_root(void)
+{
+    root = new_thing(7);
+    weaks[0] = snug_weak(root);
+    weaks[1] = snug_weak(&root->tag);
+}
+
+APART void expect_weaks_at_root(void)
+{
+    CHECK_EQ(snug_weak_get(weaks[0]), root);
+    CHECK_EQ(snug_weak_get(weaks[1]), root ? &root->tag : NULL);
+}
+
+APART void add_finaliser_to_root(void (*finalise)(void *))
+{
+    CHECK(handle = snug_add_finaliser(root, finalise));
+}
+
+static void weak_follows_a_move_and_dies_with_its_object(void)
+{
+    DO(make_root());
+
+    const uintptr_t before = HIDDEN(root);
+    COLLECT();
+    CHECK(HIDDEN(root) != before);
+    DO(expect_weaks_at_root());
+    root = NULL;
+    COLLECT();
+    DO(expect_weaks_at_root());
+}
+
+static void collection_that_only_sweeps_clears_too(void)
+{
+    DO(make_root());
+    root = NULL;
+    DO(churn());
+    CHECK_EQ(snug_stats().slides, 0);
+    DO(expect_weaks_at_root());
+}
+
+APART void make_weaks(void)
+{
+    root = new_thing(1);
+    for (size_t i = 0; i < MANY; i++) {
+        CHECK(weaks[i] = snug_weak(root));
+    }
+}
+
+static void dropped_weaks_are_collected(void)
+{
+    DO(make_weaks());
+    for (size_t i = 0; i < MANY; i++) {
+        weaks[i] = NULL;
+    }
+    COLLECT();
+    CHECK(snug_stats().live_bytes < 200);
+    COLLECT();
+}
+
+static void targets_outside_the_heap_stay(void)
+{
+    static int outside;
+
+    weaks[0] = snug_weak(&outside);
+    weaks[1] = snug_weak(NULL);
+    COLLECT();
+    CHECK_EQ(snug_weak_get(weaks[0]), &outside);
+    CHECK(weaks[1] && !snug_weak_get(weaks[1]) && !snug_weak_get(NULL));
+}
+
+static void unsuitable_objects_are_refused(void)
+{
+    static int outside;
+    void *const block = snug_fixed(16);
+    struct thing *const thing = new_thing(1);
+
+    CHECK(block && !snug_weak(block) && !snug_add_finaliser(block, log_tag));
+    CHECK(!snug_weak((char *)thing + HEAP_BYTES / 2));
+    CHECK(!snug_add_finaliser(&outside, log_tag) && !snug_add_finaliser(NULL, log_tag));
+    CHECK(!snug_add_finaliser(&thing->tag, log_tag) && !snug_add_finaliser(thing, NULL));
+    CHECK(!snug_cancel_finaliser(NULL));
+}
+
+static void full_heap_refuses_and_loses_nothing(void)
+{
+    DO(make_root());
+    for (struct thing *thing; (thing = snug_new(thing)); other = thing) {
+        thing->left = other;
+    }
+    for (size_t i = 2; i < MANY && (weaks[i] = snug_weak(root)); i++) {
+    }
+    CHECK(!weaks[MANY - 1] && !snug_add_finaliser(root, log_tag));
+    DO(expect_weaks_at_root());
+}
+
+static void check_children(void *object)
+{
+    const struct thing *const thing = object;
+
+    /* Whatever was reclaimed is reused by now. */
+    churn();
+    snug_collect();
+    CHECK(thing->left->tag == 1 && thing->right->tag == 3 && thing->right->left == thing);
+    CHECK_EQ(snug_weak_get(thing->weak), other);
+    log_tag(object);
+}
+
+APART void make_family(void)
+{
+    struct thing *const below = new_thing(1);
+
+    root = new_thing(2);
+    root->left = below;
+    root->right = new_thing(3);
+    root->right->left = root;
+    other = new_thing(4);
+    root->weak = snug_weak(other);
+    weaks[0] = snug_weak(root);
+    weaks[1] = snug_weak(below);
+}
+
+static void finaliser_runs_once_and_sees_its_children(void)
+{
+    DO(make_family());
+    DO(add_finaliser_to_root(check_children));
+    handle = NULL;
+    COLLECT();
+    CHECK_EQ(snug_run_finalisers(), 0);
+    root = NULL;
+    COLLECT();
+    DO(expect_weaks_at_root());
+    DO(churn());
+    COLLECT();
+    CHECK_EQ(logged, 0);
+    CHECK_EQ(snug_run_finalisers(), 1);
+    CHECK(logged == 1 && log_tags[0] == 2);
+    other = NULL;
+    weaks[0] = weaks[1] = NULL;
+    COLLECT();
+    CHECK_EQ(snug_run_finalisers(), 0);
+    CHECK_EQ(snug_stats().live_bytes, 0);
+}
+
+static void weak_is_cleared_first_whichever_was_used_first(void)
+{
+    DO(root = new_thing(1));
+    DO(add_finaliser_to_root(log_tag));
+    DO(weaks[0] = snug_weak(root));
+    root = NULL;
+    COLLECT();
+    DO(expect_weaks_at_root());
+    CHECK_EQ(snug_run_finalisers(), 1);
+}
+
+APART void make_ring(void)
+{
+    struct thing *const first = new_thing(0);
+    struct thing *last = first;
+
+    CHECK(snug_add_finaliser(first, log_tag));
+    for (uint32_t i = 1; i < MANY; i++) {
+        last = last->left = new_thing(i);
+        CHECK(snug_add_finaliser(last, log_tag));
+    }
+    last->left = first;
+}
+
+static void a_cycle_falls_due_together_newest_first(void)
+{
+    DO(make_ring());
+    COLLECT();
+    CHECK_EQ(snug_run_finalisers(), MANY);
+    for (size_t i = 0; i < MANY; i++) {
+        CHECK_EQ(log_tags[i], MANY - 1 - i);
+    }
+}
+
+static void store_in_root(void *object)
+{
+    root = object;
+}
+
+static void revived_object_lives_on_and_is_not_finalised_again(void)
+{
+    DO(make_family());
+    DO(add_finaliser_to_root(store_in_root));
+    root = NULL;
+    COLLECT();
+    CHECK_EQ(snug_run_finalisers(), 1);
+    CHECK(!snug_cancel_finaliser(handle));
+    COLLECT();
+    DO(check_children(root));
+    root = NULL;
+    COLLECT();
+    CHECK_EQ(snug_run_finalisers(), 0);
+}
+
+APART void leave_an_heir(void *object)
+{
+    (void)object;
+    DO(root = new_thing(1));
+    DO(add_finaliser_to_root(leave_an_heir));
+    root = NULL;
+    COLLECT();
+}
+
+static void finalisers_that_breed_do_not_hang(void)
+{
+    DO(leave_an_heir(NULL));
+    for (int i = 0; i < 3; i++) {
+        COLLECT();
+        CHECK_EQ(snug_run_finalisers(), 1);
+    }
+}
+
+static void cancel_works_before_and_after_death(void)
+{
+    for (int late = 0; late < 2; late++) {
+        DO(root = new_thing(1));
+        DO(add_finaliser_to_root(log_tag));
+        root = NULL;
+        if (late) {
+            COLLECT();
+        }
+        CHECK(snug_cancel_finaliser(handle) && !snug_cancel_finaliser(handle));
+        handle = NULL;
+        COLLECT();
+        CHECK_EQ(snug_run_finalisers(), 0);
+        COLLECT();
+        CHECK_EQ(snug_stats().live_bytes, 0);
+    }
+}
+
+APART void grow_root(void)
+{
+    struct thing *const old = root;
+
+    root = snug_resize(old, 10 * sizeof *root);
+    CHECK(root && root != old);
+    root->tag = 2;
+}
+
+static void finaliser_passes_to_a_resized_copy(void)
+{
+    DO(root = new_thing(1));
+    DO(add_finaliser_to_root(log_tag));
+    DO(grow_root());
+    COLLECT();
+    CHECK_EQ(snug_run_finalisers(), 0);
+    root = NULL;
+    COLLECT();
+    CHECK(snug_run_finalisers() == 1 && log_tags[0] == 2);
+}
+
+static unsigned wakes;
+
+static void wake(void)
+{
+    CHECK_EQ(snug_run_finalisers(), 0);
+    wakes++;
+}
+
+static void wake_is_called_only_when_some_are_due(void)
+{
+    wakes = 0;
+    snug_on_finalisers_due(wake);
+    DO(root = new_thing(1));
+    DO(add_finaliser_to_root(log_tag));
+    COLLECT();
+    CHECK_EQ(wakes, 0);
+    root = NULL;
+    COLLECT();
+    CHECK(wakes == 1 && snug_run_finalisers() == 1);
+    COLLECT();
+    CHECK_EQ(wakes, 1);
+}
+
+static void count_only(void *object)
+{
+    (void)object;
+    logged++;
+}
+
+static bool run_when_out_of_memory(size_t size_bytes)
+{
+    (void)size_bytes;
+    return snug_run_finalisers() > 0;
+}
+
+static void out_of_memory_hook_can_release_what_is_due(void)
+{
+    snug_on_out_of_memory(run_when_out_of_memory);
+    for (int i = 0; i < HEAP_BYTES / 4; i++) {
+        CHECK(snug_add_finaliser(new_thing(1), count_only));
+    }
+    CHECK(logged > 0);
+}
+
+static void init_forgets_them(void)
+{
+    DO(make_root());
+    DO(add_finaliser_to_root(log_tag));
+    root = NULL;
+    COLLECT();
+    weaks[0] = weaks[1] = NULL;
+    handle = NULL;
+    start_heap(HEAP_BYTES);
+    CHECK_EQ(snug_run_finalisers(), 0);
+    weak_follows_a_move_and_dies_with_its_object();
+}
+
+static volatile uint32_t interrupted;
+
+static void try_in_interrupt(void)
+{
+    CHECK(!snug_weak(NULL) && !snug_run_finalisers() && !snug_new(pooled));
+    CHECK(!snug_linearise(NULL).rounds);
+    interrupted = 1;
+}
+
+static void an_interrupt_is_refused(void)
+{
+    DO(root = new_thing(1));
+    DO(add_finaliser_to_root(log_tag));
+    root = NULL;
+    COLLECT();
+    DO(root = new_thing(2));
+    interrupted = 0;
+    snug_board_set_alarm(1, try_in_interrupt);
+    while (!interrupted) {
+    }
+    CHECK_EQ(snug_run_finalisers(), 1);
+}
+
+static void run_both_ways(const char *name, void (*test)(void))
+{
+    check_begin(name);
+    for (int way = 0; way < 2; way++) {
+        in_pool = way;
+        root = other = NULL;
+        handle = NULL;
+        logged = 0;
+        for (size_t i = 0; i < MANY; i++) {
+            weaks[i] = NULL;
+        }
+        DO(start_heap(HEAP_BYTES));
+        test();
+    }
+    check_end();
+}
+#define RUN_BOTH_WAYS(test) run_both_ways(#test, test)
+
+int main(void)
+{
+    RUN_BOTH_WAYS(weak_follows_a_move_and_dies_with_its_object);
+    RUN_BOTH_WAYS(collection_that_only_sweeps_clears_too);
+    RUN_BOTH_WAYS(dropped_weaks_are_collected);
+    RUN_BOTH_WAYS(targets_outside_the_heap_stay);
+    RUN_BOTH_WAYS(full_heap_refuses_and_loses_nothing);
+    RUN_BOTH_WAYS(finaliser_runs_once_and_sees_its_children);
+    RUN_BOTH_WAYS(weak_is_cleared_first_whichever_was_used_first);
+    RUN_BOTH_WAYS(a_cycle_falls_due_together_newest_first);
+    RUN_BOTH_WAYS(revived_object_lives_on_and_is_not_finalised_again);
+    RUN_BOTH_WAYS(finalisers_that_breed_do_not_hang);
+    RUN_BOTH_WAYS(cancel_works_before_and_after_death);
+    RUN_BOTH_WAYS(finaliser_passes_to_a_resized_copy);
+    RUN_BOTH_WAYS(wake_is_called_only_when_some_are_due);
+    RUN_BOTH_WAYS(out_of_memory_hook_can_release_what_is_due);
+    RUN_BOTH_WAYS(init_forgets_them);
+    RUN_BOTH_WAYS(an_interrupt_is_refused);
+    RUN_BOTH_WAYS(unsuitable_objects_are_refused);
+    return check_summary();
+}
