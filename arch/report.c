@@ -14,7 +14,8 @@ void snug_board_put(char byte)
     }
 }
 
-void snug_board_put_text(char byte)
+/* Kept for the C library's glue, which may join the link after link-time optimisation. */
+__attribute__((used)) void snug_board_put_text(char byte)
 {
     if (byte == '\n') {
         snug_board_put('\r');

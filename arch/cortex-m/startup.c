@@ -99,7 +99,8 @@ __extension__ __attribute__((section(".vectors"), used)) static const struct {
     {[0 ... SNUG_BOARD_IRQS - 1] = irq},
 };
 
-void snug_board_exit(int status)
+/* Kept for the C library's glue, which may join the link after link-time optimisation. */
+__attribute__((used)) void snug_board_exit(int status)
 {
     (void)snug_port_mask();
 #ifdef SNUG_BOARD_REAL

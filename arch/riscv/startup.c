@@ -44,7 +44,8 @@ __attribute__((naked, used, aligned(4))) void snug_riscv_trap(void)
                      "tail snug_riscv_exception");
 }
 
-void snug_board_exit(int status)
+/* Kept for the C library's glue, which may join the link after link-time optimisation. */
+__attribute__((used)) void snug_board_exit(int status)
 {
     (void)snug_port_mask();
 #ifdef SNUG_BOARD_REAL

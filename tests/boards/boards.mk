@@ -28,3 +28,8 @@ $(call board_fault,panic,70,^snug panic: planted at 0x00001234,$(fault_boards))
 $(call board_fault,assertion,134,snug_board_name.*faults.c,$(fault_boards))
 $(call board_fault,status,3,^no newline,$(fault_boards))
 $(call test,board-panic,mps2-an385,lto clang+lto)
+
+# A script, because a test would link check.c, and with it the C library.
+$(call program,board-bare,tests/boards/bare.c)
+bare_image := $(call image,board-bare,mps2-an385,lto)
+$(call script,board-bare@mps2-an385+lto,$(call run,mps2-an385,$(bare_image)),$(bare_image))
