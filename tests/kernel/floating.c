@@ -95,27 +95,32 @@ static void eagerly_stacked_registers_keep_their_objects(void)
     FPCCR |= FPCCR_LAZY;
 }
 
-/* Is preempted with the parcel's address all over the memory where its context goes, and with a
- * stack pointer that needs the aligner. */
+static uint32_t skew_bytes; /* of the stack pointer, so that one of two runs needs the aligner */
+
+/* Is preempted with the parcel's address all over the memory where its context goes. */
 static void spin_over_litter(void *unused)
 {
     uintptr_t word = hidden_parcel;
 
     (void)unused;
-    __asm__ volatile("mvn %[word], %[word]\n"
-                     "push {r0}\n"
-                     ".rept 64\n push {%[word]}\n .endr\n"
-                     "add sp, #256\n"
-                     "mov %[word], #0\n"
-                     "str %[word], [sp]\n" CLEAR_REGISTERS AWAIT_RELEASE "pop {r0}"
-                     : [word] "+&r"(word)
-                     : [released] "r"(&released)
-                     : "r0", "r1", "r2", "r3", "r12", "lr", "cc", "memory", ALL_FP);
+    __asm__ volatile(
+        "mvn %[word], %[word]\n"
+        "sub sp, %[skew]\n"
+        ".rept 64\n push {%[word]}\n .endr\n"
+        "add sp, #256\n"
+        "mov %[word], #0\n"
+        "str %[word], [sp]\n str %[word], [sp, #4]\n str %[word], [sp, #8]\n" CLEAR_REGISTERS
+            AWAIT_RELEASE "add sp, %[skew]"
+        : [word] "+&r"(word)
+        : [released] "r"(&released), [skew] "r"(skew_bytes)
+        : "r0", "r1", "r2", "r3", "r12", "lr", "cc", "memory", ALL_FP);
 }
 
 static void padding_of_a_context_keeps_nothing(void)
 {
-    run_holder(spin_over_litter, false);
+    for (skew_bytes = 12; skew_bytes <= 16; skew_bytes += 4) {
+        run_holder(spin_over_litter, false);
+    }
 }
 
 int main(void)

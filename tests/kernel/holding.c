@@ -28,15 +28,15 @@ static void run_beside_collector(void (*entry)(void *), size_t alive, bool real_
 static void hold_two(void *unused)
 {
     uint8_t *first = new_parcel(1);
-    const uint8_t *cursor = new_parcel(2) + 100;
+    const uint8_t *cursor = new_parcel(2) + 300;
     uint8_t *volatile undeclared = new_parcel(3);
     const uintptr_t was = hide(first);
 
     (void)unused, (void)undeclared;
     CHECK(snug_queue_init(&queue, slots, 2));
-    CHECK(!snug_queue_receive_holding(&queue, 40, SNUG_LOCALS(first, cursor, first)));
+    CHECK(!snug_queue_receive_holding(&queue, 40, SNUG_LOCALS(first, cursor, cursor)));
     CHECK(hide(first) != was);
-    CHECK(parcel_is(first, 1) && parcel_is(cursor - 100, 2));
+    CHECK(parcel_is(first, 1) && parcel_is(cursor - 300, 2));
 }
 
 static void declared_locals_follow_their_objects(void)

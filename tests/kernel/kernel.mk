@@ -7,6 +7,8 @@ kernel_test = $(call program,kernel_$1,tests/kernel/$2.c)$(eval \
 $(foreach name,scheduling sharing roots holding idle, \
     $(call kernel_test,$(name),$(name),$(HOSTS) $(EMULATED)))
 
+$(call kernel_test,crowd,crowd,host64 mps2-an385)
+
 kernel_fp_boards := $(foreach name,$(EMULATED),$(if $(findstring abi=hard,$($(name).cpu)),$(name)))
 $(call kernel_test,floating,floating,$(kernel_fp_boards))
 

@@ -5,6 +5,7 @@
 #include "snug_fixed.h"
 #include "snug_internal.h"
 #include "snug_kernel.h"
+#include "snug_pool.h"
 #include "snug_reserve.h"
 
 #define SYSTICK_CONTROL (*(volatile uint32_t *)0xE000E010U)
@@ -19,6 +20,8 @@ struct pair {
     uint32_t words[7];
 };
 SNUG_TYPE(pair, struct pair, next);
+
+SNUG_POOL_TYPE(cell, struct pair, next);
 
 static void *kept[64];
 SNUG_ROOT(kept);
@@ -97,10 +100,8 @@ static void start_crowd(void)
 }
 
 /* Every call, at every size from nothing to a quarter of the heap, in a heap full of holes. */
-static void use_everything(void)
+static void use_objects(void)
 {
-    void *blocks[8] = {NULL};
-
     for (uint32_t round = 0; round < 4000; round++) {
         const size_t size = random_below(round % 500 ? 1U << round % 12 : heap_bytes / 4);
         void **const slot = &kept[random_below(64)];
@@ -116,8 +117,6 @@ static void use_everything(void)
             *slot = snug_resize(*slot, random_below(512));
         }
         (void)snug_resize(objects[0], size / 2 + random_below((uint32_t)size + 1));
-        snug_free(blocks[round % 8]);
-        blocks[round % 8] = round % 2 ? snug_fixed(size) : snug_fixed_bytes(size);
         if (round % 200 == 0) {
             (void)snug_reserve_fill(&reserve);
             snug_reserve_drain(&reserve);
@@ -126,6 +125,46 @@ static void use_everything(void)
         }
     }
     snug_collect();
+}
+
+static void use_fixed_blocks(void)
+{
+    void *blocks[32] = {NULL};
+
+    for (uint32_t round = 0; round < 4000; round++) {
+        const size_t size = random_below(1U << round % 14);
+        void **const block = &blocks[random_below(32)];
+
+        snug_free(*block);
+        *block = round % 2 ? snug_fixed(size) : snug_fixed_bytes(size);
+        if (round % 7 == 0) {
+            void *const resized = snug_fixed_resize(*block, random_below(256) + 1);
+
+            *block = resized ? resized : *block;
+        }
+    }
+}
+
+static void use_pools(void)
+{
+    for (uint32_t round = 0; round < 8000; round++) {
+        struct pair *const cell = round % 2 ? snug_new(cell) : snug_try_new(cell);
+
+        kept[random_below(64)] = cell;
+        if (cell) {
+            CHECK(snug_pin(cell) && snug_pin(cell) && snug_size(cell));
+            CHECK(snug_unpin(cell) && snug_unpin(cell));
+        }
+    }
+}
+
+static void measure_calls(const char *detail, void (*use)(void))
+{
+    start_heap();
+    CLEAR();
+    run(use, false, NULL, NULL);
+    report("calls", detail, NULL);
+    memset(kept, 0, sizeof kept);
 }
 
 static void spin(void *unused)
@@ -238,10 +277,9 @@ static void try_allocations(void)
 
 void measure(void)
 {
-    start_heap();
-    run(use_everything, false, NULL, NULL);
-    report("calls", "all", NULL);
-    memset(kept, 0, sizeof kept);
+    measure_calls("objects", use_objects);
+    measure_calls("fixed", use_fixed_blocks);
+    measure_calls("pools", use_pools);
     try_allocations();
 
     (void)build(&shapes[0]);
