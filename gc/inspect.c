@@ -1,5 +1,6 @@
 /* The beginning and end of an inspection, and marking outside a collection. */
 #include "inspect.h"
+#include "watch.h"
 
 /* Complemented, since static data is scanned and a task's stack may be in the heap. */
 static uintptr_t hidden_inspection;
@@ -76,6 +77,19 @@ static void drain(void)
     snug_heap.rescans = rescans;
 }
 
+void snug_visit_finalisers(const struct snug_visitor *visitor)
+{
+    /* Without this hook, the lists are those of an earlier heap. */
+    for (unsigned list = SNUG_WAITING_LIST; snug_heap.on_copy && list <= SNUG_DUE_LIST; list++) {
+        for (struct snug_watch *watch = snug_first_watch((enum snug_watch_list)list); watch;
+             watch = watch->next) {
+            void *slots[] = {watch, list == SNUG_DUE_LIST ? watch->target : NULL};
+
+            visitor->slots(slots, slots + 2);
+        }
+    }
+}
+
 void snug_mark_live(void)
 {
     const struct snug_visitor *const marker = snug_heap.collector->marker;
@@ -84,6 +98,7 @@ void snug_mark_live(void)
     snug_notify(SNUG_EVENT_HOLD, marker);
     snug_visit_roots(marker, snug_inspection()->stack_pointer);
     snug_notify(SNUG_EVENT_ROOTS, marker);
+    snug_visit_finalisers(marker);
     drain();
 }
 

@@ -14,7 +14,7 @@ struct snug_node {
     uintptr_t address;
     size_t size;
     uint32_t header; /* for a cell, the type, flags and holds that a header would have */
-    uintptr_t slab;  /* of a cell, else 0 */
+    uintptr_t slab;  /* that it is a part of, or 0 */
 };
 
 /* What holds a pointer. All but the first three pin. */
@@ -28,7 +28,7 @@ enum snug_holder {
     SNUG_HOLDER_COPYING, /* a slot that a preempted task may be copying */
     SNUG_HOLDER_PIN,
     SNUG_HOLDER_FIXED,
-    SNUG_HOLDER_FEATURE, /* a root of the heap's own, such as an object that awaits its finaliser */
+    SNUG_HOLDER_FINALISER, /* a finaliser's record, or an object whose finaliser is due */
 };
 
 struct snug_edge {
@@ -37,7 +37,7 @@ struct snug_edge {
     bool own_stack;                 /* of the task that inspects */
     uintptr_t slot;                 /* 0 for a pin or a fixed block */
     const struct snug_node *source; /* NULL for a root */
-    struct snug_node target;
+    struct snug_node target; /* a slab, if the pointer pins one and is in none of its cells */
 };
 
 typedef void snug_node_callback(const struct snug_node *node, void *context);
@@ -60,6 +60,9 @@ bool snug_inspect_begin(struct snug_inspection *inspection, uintptr_t output,
                         const void *stack_pointer);
 void snug_inspect_end(void);
 struct snug_inspection *snug_inspection(void);
+
+/* Shows `visitor` what a collection would keep for finalisers, however the marking went. */
+void snug_visit_finalisers(const struct snug_visitor *visitor);
 
 /* Gives SNUG_MARKED to all that is live, and SNUG_PINNED to all that could not move. */
 void snug_mark_live(void);
@@ -90,7 +93,10 @@ void snug_copy_node(struct snug_node *to, const struct snug_node *from);
 void snug_each_node_in(const struct snug_space *space, snug_node_callback *callback, void *context);
 void snug_each_node(snug_node_callback *callback, void *context);
 
-/* Finds the object or cell that `address` lies in. */
+/* The cells in use of a `whole` slab. What lies between them counts as live, of the type "pool". */
+void snug_each_cell(const struct snug_node *whole, snug_node_callback *callback, void *context);
+
+/* Finds the object or cell that `address` lies in; or the whole slab, if it is in no cell. */
 bool snug_node_at(uintptr_t address, struct snug_node *node);
 
 void snug_mark_only(const struct snug_node *node);

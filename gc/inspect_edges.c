@@ -7,7 +7,7 @@ enum stage {
     RANGES,
     TASKS,
     HOLDS,
-    FEATURES,
+    FINALISERS,
     OBJECT
 };
 
@@ -16,6 +16,7 @@ struct snug_edge_search {
     snug_edge_callback *callback;
     void *context;
     enum stage stage;
+    uintptr_t last_target; /* of the slot in hand */
 };
 
 __attribute__((weak)) const char *snug_stack_owner(const void *address)
@@ -24,20 +25,49 @@ __attribute__((weak)) const char *snug_stack_owner(const void *address)
     return NULL;
 }
 
-/* Reports the edge to `pointer`, unless that leads nowhere or to `skip`. Returns its target. */
-static uintptr_t report(struct snug_edge_search *search, uintptr_t pointer, uintptr_t skip)
+static void report_held(const struct snug_node *node, void *context)
+{
+    struct snug_edge_search *const search = context;
+
+    if (node->header >> SNUG_HOLDS_SHIFT) {
+        snug_copy_node(&search->edge.target, node);
+        search->edge.holder = node->header & SNUG_FIXED ? SNUG_HOLDER_FIXED : SNUG_HOLDER_PIN;
+        search->edge.slot = 0;
+        search->callback(&search->edge, search->context);
+    }
+}
+
+/* Reports the edge to `pointer`, unless that leads nowhere or where the last one did. */
+static void report_one(struct snug_edge_search *search, uintptr_t pointer)
 {
     struct snug_edge *const edge = &search->edge;
 
-    if (!snug_node_at(pointer, &edge->target) || edge->target.address == skip) {
-        return 0;
+    if (snug_node_at(pointer, &edge->target) && edge->target.address != search->last_target &&
+        (edge->pins || snug_node_is_object(&edge->target))) {
+        search->last_target = edge->target.address;
+        search->callback(edge, search->context);
     }
+}
+
+static void report(struct snug_edge_search *search, uintptr_t pointer)
+{
+    struct snug_node node;
+
     if (search->stage == HOLDS) {
-        edge->holder = edge->target.header & SNUG_FIXED ? SNUG_HOLDER_FIXED : SNUG_HOLDER_PIN;
-        edge->slot = 0;
+        if (snug_node_at(pointer, &node)) {
+            if (snug_is_slab(node.header)) {
+                snug_each_cell(&node, report_held, search);
+            } else {
+                report_held(&node, search);
+            }
+        }
+        return;
     }
-    search->callback(edge, search->context);
-    return edge->target.address;
+    /* A scanned word may point just past the end of a cell. */
+    if (snug_heap.cells && search->edge.pins && snug_node_at(pointer - 1, &node) && node.slab) {
+        report_one(search, pointer - 1);
+    }
+    report_one(search, pointer);
 }
 
 static SNUG_UNCHECKED_READS void scan(const void *from, const void *to, enum snug_holder holder,
@@ -47,18 +77,18 @@ static SNUG_UNCHECKED_READS void scan(const void *from, const void *to, enum snu
     struct snug_edge_search *const search = inspection->search;
     const size_t word = sizeof(snug_word);
 
-    search->edge.holder = search->stage == FEATURES ? SNUG_HOLDER_FEATURE : holder;
+    search->edge.holder = search->stage == FINALISERS ? SNUG_HOLDER_FINALISER : holder;
     search->edge.pins = pins;
     search->edge.own_stack = from == inspection->stack_pointer;
     for (uintptr_t slot = ((uintptr_t)from + word - 1) & -word; slot + word <= (uintptr_t)to;
          slot += word) {
         const uintptr_t pointer = *(const snug_word *)slot;
 
-        search->edge.slot = slot;
-
-        const uintptr_t target = report(search, pointer, 0);
+        search->edge.slot = search->stage == FINALISERS ? 0 : slot;
+        search->last_target = 0;
+        report(search, pointer);
         if (holder == SNUG_HOLDER_STACK) {
-            (void)report(search, pointer + SNUG_WINDOW_BYTES, target);
+            report(search, pointer + SNUG_WINDOW_BYTES);
         }
         (void)snug_pace(200);
     }
@@ -124,10 +154,11 @@ void snug_each_root(snug_edge_callback *callback, void *context)
 
     begin_search(&search, NULL, callback, context);
     snug_visit_roots(&visitor, snug_inspection()->stack_pointer);
+    snug_notify(SNUG_EVENT_ROOTS, &visitor);
     search.stage = HOLDS;
     snug_notify(SNUG_EVENT_HOLD, &visitor);
-    search.stage = FEATURES;
-    snug_notify(SNUG_EVENT_ROOTS, &visitor);
+    search.stage = FINALISERS;
+    snug_visit_finalisers(&visitor);
     snug_inspection()->search = NULL;
 }
 

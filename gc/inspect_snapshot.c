@@ -140,7 +140,7 @@ static void put_edge(const struct snug_edge *edge, void *context)
 {
     struct writer *const writer = context;
 
-    if (edge->pins == writer->pinning) {
+    if (edge->pins == writer->pinning && snug_node_is_object(&edge->target)) {
         if (is_line_due(writer)) {
             begin_line(writer, edge->pins ? "words" : "fields");
         }
@@ -161,12 +161,15 @@ static void put_root(const struct snug_edge *edge, void *context)
         [SNUG_HOLDER_ROOT] = "declared",   [SNUG_HOLDER_LOCAL] = "local",
         [SNUG_HOLDER_STATIC] = "static",   [SNUG_HOLDER_STACK] = "stack",
         [SNUG_HOLDER_COPYING] = "copying", [SNUG_HOLDER_PIN] = "pin",
-        [SNUG_HOLDER_FIXED] = "fixed",     [SNUG_HOLDER_FEATURE] = "finaliser",
+        [SNUG_HOLDER_FIXED] = "fixed",     [SNUG_HOLDER_FINALISER] = "finaliser",
     };
     struct writer *const writer = context;
     const bool has_task = edge->holder == SNUG_HOLDER_STACK || edge->holder == SNUG_HOLDER_LOCAL;
     const char *const task = has_task ? snug_task_of(edge) : NULL;
 
+    if (!snug_node_is_object(&edge->target)) {
+        return;
+    }
     if (is_line_due(writer) || edge->holder != writer->last_holder || task != writer->last_task) {
         begin_line(writer, "roots");
         snug_print(" %s %zx", holders[edge->holder], (size_t)edge->pins);

@@ -148,12 +148,15 @@ void snug_print_holder(const struct snug_edge *edge)
         snug_print("slot at %p, which a preempted task may be copying", slot);
         break;
     case SNUG_HOLDER_PIN:
-        snug_print("snug_pin, count %zu", (size_t)(edge->target.header >> SNUG_HOLDS_SHIFT));
+        snug_print("snug_pin");
+        if (edge->target.header >> SNUG_HOLDS_SHIFT > 1) {
+            snug_print(", %zu times", (size_t)(edge->target.header >> SNUG_HOLDS_SHIFT));
+        }
         break;
     case SNUG_HOLDER_FIXED:
         snug_print("being a fixed block");
         break;
-    case SNUG_HOLDER_FEATURE:
+    case SNUG_HOLDER_FINALISER:
         snug_print("a finaliser that has yet to run");
         break;
     }

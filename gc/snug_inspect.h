@@ -31,7 +31,8 @@ void snug_print_census(snug_output *output);
 /* Prints a chain of pointers from a root to the object that `pointer` lies in. The caller needs a
  * pointer to ask, so words on its own stack that point straight at the object do not count.
  *
- * Cost: a few markings for a list of any length, and never more than 30. */
+ * Cost: up to 8 walks over the live pointers. If that finds no root, 3 more markings for a list of
+ *       any length, and never more than 28. */
 void snug_print_path(snug_output *output, const void *pointer);
 
 /* Checks that the object is garbage once the caller lets go of it, and prints the path if not.

@@ -2,7 +2,7 @@
  *
  * Clients connect, send a few readings and leave. The hub keeps a table of its clients and a short
  * log, so its live data should stay level. */
-#include <stdio.h>
+#include <string.h>
 
 #include "snug_inspect.h"
 #include "startup.h"
@@ -54,7 +54,7 @@ static bool log_visit(const struct session *session)
     char *const line = snug_bytes(LINE_BYTES);
 
     if (line) {
-        (void)snprintf(line, LINE_BYTES, "%s connected", session->name);
+        memcpy(line, session->name, NAME_BYTES);
         log_lines[now % LOG_LINES] = line;
     }
     return line;
@@ -98,7 +98,7 @@ static bool connect(struct session **client)
     if (!session->name || !session->inbox) {
         return false;
     }
-    (void)snprintf(session->name, NAME_BYTES, "sensor-%lu", (unsigned long)now);
+    strncpy(session->name, "sensor", NAME_BYTES);
     for (int32_t i = 0; i < READINGS_PER_VISIT; i++) {
         struct reading *const reading = snug_new(reading);
 
