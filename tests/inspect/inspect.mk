@@ -1,0 +1,38 @@
+inspect_cflags = -DARENA_BYTES=$(if $(filter microbit sifive_e,$(board)),6144,1048576)
+
+$(call program,inspect_device,$(addprefix tests/inspect/,device.c twin.c capture.c) \
+    tests/orders/support.c)
+inspect_device.cflags = $(inspect_cflags)
+$(call test,inspect_device,$(HOSTS) mps2-an385 microbit virt)
+
+$(call program,inspect_zoo,tests/inspect/zoo.c tests/orders/support.c)
+inspect_zoo.cflags := -DARENA_BYTES=65536
+inspect_zoo.uses += kernel check
+
+PACKAGES += chromium gdb-multiarch
+inspect_python := python3 -m unittest discover -s tests/inspect
+
+$(foreach name,snapshot graph page,$(call script,inspect_$(name),$(inspect_python) -p test_$(name).py))
+
+# $(call inspect_on,NAME,PROGRAM,BOARD,CONFIG[,CLASS]): test_NAME.py, with the program as its target.
+inspect_on = $(call script,inspect_$1@$(call folder,$3,$4), \
+    TARGET='$(call run,$3,$(call image,$2,$3,$4))' $(inspect_python) -p test_$1.py $(addprefix -k ,$5), \
+    $(call image,$2,$3,$4))
+
+$(foreach board,mps2-an385 virt,$(call inspect_on,zoo,inspect_zoo,$(board)))
+$(call inspect_on,zoo,inspect_zoo,host64,,Device)
+$(call inspect_on,leak,leak,mps2-an385)
+$(foreach config,lto clang+lto,$(call inspect_on,leak,leak,mps2-an385,$(config),Example Debugger))
+
+$(call program,inspect_large,tests/inspect/large.c tests/orders/support.c)
+inspect_large.cflags := -DARENA_BYTES=16777216
+inspect_large.uses += check
+
+$(call goal,bench-report,time the report on two snapshots of a 16 MiB heap)
+bench-report.packages := gcc-multilib
+bench-report: $(call image,inspect_large,host32,plain)
+	@for shape in strings tangle; do \
+	    $< $$shape >$(BUILD)/$$shape.log && echo "$$shape: $$(wc -c <$(BUILD)/$$shape.log) bytes of log" && \
+	    bash -c 'TIMEFORMAT="%R s, of which %U s computing"; time "$$@"' time python3 \
+	        tools/snug_report.py $(BUILD)/$$shape.log -o $(BUILD)/$$shape.html || exit; \
+	done

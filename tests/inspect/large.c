@@ -1,0 +1,50 @@
+/* Prints two snapshots of a full 16 MiB heap, for timing the report. Usage: large SHAPE */
+#include <stdio.h>
+#include <string.h>
+
+#include "orders/support.h"
+#include "snug_inspect.h"
+
+struct node {
+    struct node *next;
+    void *other;
+};
+SNUG_TYPE(node, struct node, next, other);
+
+static struct node *list;
+SNUG_ROOT(list);
+static struct node *recent[4096];
+SNUG_ROOT(recent);
+
+static void put(char byte)
+{
+    putchar_unlocked(byte);
+}
+
+/* A list whose nodes each have a string, or also point to an earlier node at random. */
+static void grow(size_t bytes, bool tangled)
+{
+    for (size_t used = 0; used < bytes; used += snug_size_for(sizeof *list)) {
+        const size_t data_bytes = 4 + random_below(60);
+        struct node *const node = snug_new(node);
+
+        CHECK(node);
+        node->next = list;
+        node->other = tangled ? (void *)recent[random_below(4096)] : snug_bytes(data_bytes);
+        used += tangled ? 0 : snug_size_for(data_bytes);
+        recent[random_below(4096)] = list = node;
+    }
+}
+
+int main(int count, char **arguments)
+{
+    const bool tangled = count > 1 && strcmp(arguments[1], "tangle") == 0;
+
+    start_heap(ARENA_BYTES);
+    seed_random(1);
+    grow(ARENA_BYTES / 100 * 48, tangled);
+    snug_print_snapshot(put, "half full");
+    grow(ARENA_BYTES / 100 * 50, tangled);
+    snug_print_snapshot(put, "full");
+    return 0;
+}

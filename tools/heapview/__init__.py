@@ -1,0 +1,1 @@
+"""Host-side views of a Snug heap, from a snapshot or from a halted target."""

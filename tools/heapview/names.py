@@ -1,0 +1,89 @@
+"""Words for roots, fields and remedies, with the program's own names where they are known."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+
+from .model import Heap, Root, Type
+
+# Takes static addresses and (type name, offset) pairs. Gives a name for each, or "".
+Resolver = Callable[[Heap, list[int], list[tuple[str, int]]], tuple[list[str], list[str]]]
+
+MAX_LOOKUPS = 20_000
+STATIC_HOLDERS = ("declared", "static", "copying")
+
+
+class Names:
+    def __init__(self, heap: Heap, resolver: Resolver | None, fields: Iterable[tuple[int, int]]):
+        """`fields` gives the kind and offset of each field that may be asked for."""
+        self.statics: dict[int, str] = {}
+        self.fields: dict[tuple[str, int], str] = {}
+        self.functions: dict[int, str] = {}  # by stack slot
+        if resolver:
+            slots = {root.slot for root in heap.roots if root.holder in STATIC_HOLDERS}
+            keys = {
+                (each.name, each.field_offset(offset))
+                for kind, offset in set(fields)
+                if (each := heap.types[kind]).role in ("declared", "flexible")
+            }
+            asked = sorted(slots), sorted(keys, key=lambda key: key[::-1])[:MAX_LOOKUPS]
+            statics, members = resolver(heap, *asked)
+            self.statics = dict(zip(asked[0], statics))
+            self.fields = dict(zip(asked[1], members))
+        self.word_bytes = heap.word_bytes
+
+    def field(self, holder: Type, offset: int) -> str:
+        if holder.role == "refs":
+            return f"refs[{offset // self.word_bytes}]"
+        within = holder.field_offset(offset)
+        element = f"[{offset // holder.size}]" if within != offset else ""
+        return holder.name + element + (self.fields.get((holder.name, within)) or f"+{within}")
+
+    def root(self, root: Root) -> str:
+        place = self.statics.get(root.slot) or f"at {root.slot:#x}"
+        if root.slot in self.functions:
+            place += f", in {self.functions[root.slot]}()"
+        task = f'task "{root.task}"'
+        return {
+            "declared": f"declared root {place}",
+            "static": f"undeclared word {place}",
+            "local": f"declared local of {task} {place}",
+            "stack": f"stack of {task} {place}",
+            "register": f"register {root.register} of {task}",
+            "copying": f"slot {place}, which a preempted task may be copying",
+            "pin": "snug_pin",
+            "fixed": "being a fixed block",
+            "finaliser": "a finaliser that has yet to run",
+        }.get(root.holder, f"{root.holder} {place}")
+
+    def root_group(self, root: Root) -> str:
+        """One name for all the slots of an array, or of a stack."""
+        if root.holder in ("stack", "register", "local"):
+            return f'stack of task "{root.task}"'
+        if root.holder in STATIC_HOLDERS:
+            name = re.sub(r"\[\d+\]|\+\d+$", "", self.statics.get(root.slot, ""))
+            return name or f"word at {root.slot:#x}"
+        groups = {"pin": "snug_pin", "fixed": "fixed blocks", "finaliser": "finalisers"}
+        return groups.get(root.holder, root.holder)
+
+    def root_remedy(self, root: Root) -> str:
+        """What would let the object move."""
+        if root.holder == "static":
+            name = self.statics.get(root.slot, "")
+            variable = re.sub(r"\[\d+\]$", "", name) if name and "+" not in name else "..."
+            return f"SNUG_ROOT({variable}), or snug_add_skip if it is no pointer"
+        if root.holder in ("stack", "register"):
+            return "keep the pointer in a SNUG_ROOT or a declared field, or wait with SNUG_LOCALS"
+        return {
+            "pin": "call snug_unpin sooner",
+            "fixed": "make it a collected object",
+        }.get(root.holder, "try again later")
+
+    def field_remedy(self, holder: Type, offset: int) -> str:
+        within = holder.field_offset(offset)
+        if holder.role == "untyped":
+            return f"give its holder a SNUG_TYPE that names the field at offset {within}"
+        member = self.fields.get((holder.name, within), "")
+        member = re.sub(r"^\.|\[\d+\]$", "", member) or f"the field at offset {within}"
+        return f"add {member} to SNUG_TYPE({holder.name}, ...)"
