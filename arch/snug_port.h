@@ -4,7 +4,8 @@
  *
  *   uint32_t snug_port_mask(void)           masks interrupts and returns the earlier state
  *   void snug_port_restore(uint32_t state)  puts that state back
- *   bool snug_port_in_interrupt(void)
+ *   uint32_t snug_port_in_interrupt(void)   0 in a task
+ *   uint32_t snug_port_top_bit_right(size_t n)   0x80000000 >> n % 32
  *
  * The first two are also compiler barriers. */
 #ifndef SNUG_PORT_H

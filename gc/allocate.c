@@ -7,30 +7,37 @@ enum {
     HOOK_ROUNDS = 8,
 };
 
-/* Gives up a run that is shorter than `size`, which is small, for the lowest hole. Returns false
- * if there is none. */
-SNUG_INLINE bool advance_run(size_t size)
+/* Gives up the run for the lowest hole, if it has fewer than `granules`. Returns how many the run
+ * then has; or 0 if there is no hole. */
+SNUG_INLINE size_t advance_run(size_t granules)
 {
     struct snug_space *const space = &snug_heap.space;
     const uint32_t interrupts = snug_port_mask();
-    const uintptr_t run = snug_heap.cursor;
-    const size_t left = snug_heap.limit - run;
-    const uintptr_t hole = space->holes;
+    size_t run = snug_heap.limit - snug_heap.cursor;
 
     /* Another task may have advanced it already. */
-    if (SNUG_UNLIKELY(left >= size || !hole)) {
-        snug_port_restore(interrupts);
-        return left >= size;
+    if (SNUG_LIKELY(run < granules)) {
+        const uintptr_t hole = space->holes;
+
+        if (SNUG_UNLIKELY(!hole)) {
+            snug_port_restore(interrupts);
+            return 0;
+        }
+        if (SNUG_LIKELY(run)) {
+            *snug_header_of(snug_run_start()) = (uint32_t)(run << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
+        }
+        run = hole_granules(space, hole);
+        space->holes = *(snug_word *)hole;
+        snug_heap.cursor = hole / SNUG_GRANULE_BYTES;
+        snug_heap.limit = hole / SNUG_GRANULE_BYTES + run;
     }
-    if (SNUG_LIKELY(left)) {
-        *snug_header_of(run) = snug_size_field(left) + SNUG_KIND_FREE;
-    }
-    snug_heap.cursor = hole;
-    snug_heap.limit = hole + hole_size(space, hole);
-    space->holes = *(snug_word *)hole;
     snug_port_restore(interrupts);
-    space->wasted += left; /* an estimate, which a race does not harm */
-    return true;
+    return run;
+}
+
+SNUG_INLINE void *bump_bytes(size_t granules)
+{
+    return snug_bump(granules, (uint32_t)(granules << SNUG_SIZE_SHIFT) + SNUG_KIND_BYTES, false);
 }
 
 void *snug_finish(uintptr_t object, size_t size, uint32_t kind)
@@ -88,41 +95,59 @@ uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const vo
 
 static void *allocate_locked(uintptr_t size, uintptr_t kind, const void *stack_pointer)
 {
+    /* The limit is 0 before snug_init. */
+    if (size > snug_heap.largest_space_bytes) {
+        return NULL;
+    }
     return snug_finish(snug_obtain(size, snug_heap.take, SNUG_KIND_BYTES, stack_pointer), size,
                        (uint32_t)kind);
 }
 
-void *snug_allocate_elsewhere(size_t size, uint32_t kind)
+SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
 {
-    uintptr_t object;
+    return kind == SNUG_KIND_BYTES
+               ? object
+               : snug_finish((uintptr_t)object, granules * SNUG_GRANULE_BYTES, kind);
+}
 
-    if (SNUG_LIKELY(size <= RUN_REQUEST_BYTES)) {
-        while (SNUG_LIKELY(advance_run(size))) {
-            if (SNUG_LIKELY(snug_bump(size, SNUG_KIND_BYTES, false, &object))) {
-                return kind == SNUG_KIND_BYTES ? (void *)object : snug_finish(object, size, kind);
-            }
+SNUG_INLINE void *allocate_elsewhere(size_t granules, uint32_t kind)
+{
+    while (SNUG_LIKELY(granules <= RUN_REQUEST_BYTES / SNUG_GRANULE_BYTES)) {
+        const size_t run = advance_run(granules);
+        void *const object = SNUG_LIKELY(run >= granules) ? bump_bytes(granules) : NULL;
+
+        if (SNUG_LIKELY(object)) {
+            return finish_small(object, granules, kind);
         }
+        if (!run) {
+            break;
+        }
+        /* An estimate, which a race does not harm. */
+        snug_heap.space.wasted += run * SNUG_GRANULE_BYTES;
     }
-    return snug_port_enter(size, kind, allocate_locked);
+    return snug_port_enter(granules * SNUG_GRANULE_BYTES, kind, allocate_locked);
+}
+
+void *snug_allocate_elsewhere(uint32_t header)
+{
+    return allocate_elsewhere(snug_granules(header), header & SNUG_TYPE_MASK);
+}
+
+void *snug_bytes_elsewhere(size_t granules)
+{
+    return allocate_elsewhere(granules, SNUG_KIND_BYTES);
 }
 
 void *snug_allocate_unchecked(size_t data_bytes, uint32_t kind)
 {
-    const size_t size = snug_size_for(data_bytes);
-    uintptr_t object;
+    const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
 
-    /* The limit is 0 before snug_init. */
-    if (data_bytes >= snug_heap.largest_space_bytes || size > snug_heap.largest_space_bytes ||
-        snug_port_in_interrupt()) {
+    if (data_bytes >= SNUG_MAX_REGION_BYTES || snug_port_in_interrupt()) {
         return NULL;
     }
-    if (size >= SNUG_LARGE_BYTES) {
-        return snug_port_enter(size, kind, allocate_locked);
-    }
-    if (snug_bump(size, SNUG_KIND_BYTES, false, &object)) {
-        return snug_finish(object, size, kind);
-    }
-    return snug_allocate_elsewhere(size, kind);
+
+    void *const object = data_bytes <= SNUG_SMALL_DATA_BYTES ? bump_bytes(granules) : NULL;
+    return object ? finish_small(object, granules, kind) : allocate_elsewhere(granules, kind);
 }
 
 void *snug_allocate(size_t data_bytes, uint32_t kind)
@@ -133,17 +158,15 @@ void *snug_allocate(size_t data_bytes, uint32_t kind)
 
 void *snug_try_unchecked(size_t data_bytes, uint32_t kind)
 {
-    const size_t size = snug_size_for(data_bytes);
-    uintptr_t object;
+    const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
 
     if (data_bytes > SNUG_SMALL_DATA_BYTES || snug_port_in_interrupt()) {
         return NULL;
     }
-    if (!snug_bump(size, SNUG_KIND_BYTES, false, &object) &&
-        !(advance_run(size) && snug_bump(size, SNUG_KIND_BYTES, false, &object))) {
-        return NULL;
+    if (snug_heap.limit - snug_heap.cursor < granules) {
+        advance_run(granules);
     }
-    return snug_finish(object, size, kind);
+    return finish_small(bump_bytes(granules), granules, kind);
 }
 
 void *snug_try_allocate(size_t data_bytes, uint32_t kind)

@@ -7,8 +7,8 @@
 void snug_seal(void)
 {
     struct snug_space *const space = &snug_heap.space;
-    const uintptr_t run = snug_heap.cursor;
-    const size_t size = snug_heap.limit - run;
+    const uintptr_t run = snug_run_start();
+    const size_t size = snug_run_bytes();
 
     /* The holes that became runs lie below all that are left, and the rover may be among them. */
     if (!space->holes || (uintptr_t)space->rover < space->holes) {
@@ -22,9 +22,11 @@ void snug_seal(void)
         *(snug_word *)run = space->holes;
         space->holes = run;
     }
-    /* In this order, so that snug_object_at in an interrupt never sees a wider run. */
-    *(volatile uintptr_t *)&snug_heap.limit = 0;
-    *(volatile uintptr_t *)&snug_heap.cursor = 0;
+    /* Together, or snug_object_at in an interrupt could see a wider run. */
+    const uint32_t interrupts = snug_port_mask();
+    snug_heap.cursor = 0;
+    snug_heap.limit = 0;
+    snug_port_restore(interrupts);
 }
 
 uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
@@ -60,6 +62,7 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
             return object;
         }
         passed += room;
+        snug_pace(40);
         if (passed > space->bytes) {
             snug_damaged(hole); /* the list loops */
         }

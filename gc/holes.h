@@ -6,25 +6,31 @@
 
 /* The size of a listed hole. An overrun could have reached its header or the link to it, and
  * trusting either would hand out memory that is not free. */
-SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
+SNUG_INLINE size_t hole_granules(const struct snug_space *space, uintptr_t hole)
 {
-    const size_t offset = hole - space->base;
+    size_t room;
 
-    if (SNUG_UNLIKELY(offset >= space->bytes)) {
+    if (SNUG_UNLIKELY(__builtin_sub_overflow(space->bytes, hole - space->base, &room))) {
         snug_damaged(hole);
     }
 
-    const uint32_t header = *snug_header_of(hole);
-    size_t granules = snug_granules(header);
+    /* Rotated, so that any bit but those of a filler's size makes it too large. */
+    const uint32_t bits = *snug_header_of(hole) - SNUG_KIND_FREE;
+    size_t granules = bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
     /* No call, since interrupts may be masked. A word follows the last page's entry. */
     if (SNUG_UNLIKELY(!granules)) {
         granules = snug_page_entry(space, hole)[1] / SNUG_GRANULE_BYTES;
+        granules = granules ? granules : SIZE_MAX;
     }
-    if (SNUG_UNLIKELY(!snug_is_free(header) ||
-                      granules * SNUG_GRANULE_BYTES - 1 >= space->bytes - offset)) {
+    if (SNUG_UNLIKELY(granules > room / SNUG_GRANULE_BYTES)) {
         snug_damaged(hole);
     }
-    return granules * SNUG_GRANULE_BYTES;
+    return granules;
+}
+
+SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
+{
+    return hole_granules(space, hole) * SNUG_GRANULE_BYTES;
 }
 
 /* Cuts `size` bytes from the top of `hole`, which has `room` and is found through `link`. */

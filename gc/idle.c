@@ -24,7 +24,7 @@ static bool must_give_way(void)
 
 static void pacer(void)
 {
-    if (idle.feed) {
+    if (idle.feed && (snug_heap.collecting || snug_heap.retrying)) {
         idle.feed();
     }
     snug_extras.giving_way = snug_extras.may_give_way && must_give_way();
@@ -37,7 +37,7 @@ struct holes {
 /* Measures the free memory, until there is `enough` or the collector must give way. */
 static struct holes measure_holes(size_t enough)
 {
-    const size_t run = snug_heap.limit - snug_heap.cursor;
+    const size_t run = snug_run_bytes();
     struct holes holes = {run, run};
 
     for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {

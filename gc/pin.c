@@ -13,7 +13,18 @@ static void pin_held_objects(struct snug_space *space, const struct snug_visitor
     uintptr_t first = 0;
     uintptr_t last = 0;
 
-    for (uintptr_t object = space->held_from; object < space->held_to;) {
+    uintptr_t object = space->held_from;
+
+    /* The first held object may have been freed since, and merged with the one below. */
+    while (object < space->held_to && !snug_is_start(space->starts, object)) {
+        object += *snug_start_word(space->starts, object)
+                      ? SNUG_GRANULE_BYTES
+                      : SNUG_BLOCK_BYTES - object % SNUG_BLOCK_BYTES;
+        if (!snug_pace(20)) {
+            return;
+        }
+    }
+    while (object < space->held_to) {
         const uint32_t header = *snug_header_of(object);
 
         if (header >> SNUG_HOLDS_SHIFT) {
@@ -24,7 +35,7 @@ static void pin_held_objects(struct snug_space *space, const struct snug_visitor
             last = object + 1;
         }
         object += snug_size_of(space, object, header);
-        if (!snug_pace(30)) {
+        if (!snug_pace(header >> SNUG_HOLDS_SHIFT ? 180 : 40)) {
             return;
         }
     }
@@ -38,11 +49,6 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
         return;
     }
     for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
-        /* The first held object may have been freed, and merged with its neighbour, since. */
-        while (space->held_from < space->held_to &&
-               !snug_is_start(space->starts, space->held_from)) {
-            space->held_from += SNUG_GRANULE_BYTES;
-        }
         pin_held_objects(space, visitor);
     }
 }

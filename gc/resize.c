@@ -13,7 +13,11 @@ static size_t whole_elements(uintptr_t object, uint32_t header, size_t data_byte
         if (data_bytes <= type->size_bytes) {
             return type->size_bytes;
         }
-        element = type->flexible ? 1 : type->size_bytes;
+        if (!type->flexible) {
+            element = type->size_bytes;
+        } else if (type->next_field(type, (uint32_t)data_bytes - 1).from < data_bytes) {
+            element = sizeof(void *);
+        }
     }
     return element == 1 ? data_bytes : (data_bytes + element - 1) / element * element;
 }
@@ -25,9 +29,9 @@ static bool resize_in_place(uintptr_t object, size_t data_bytes)
     const uint32_t header = *snug_header_of(object);
     const uintptr_t old_end = object + snug_size_of(space, object, header);
     const uintptr_t end = object + snug_size_for(data_bytes);
-    const bool before_run = old_end == snug_heap.cursor && old_end < snug_heap.limit;
+    const bool before_run = old_end == snug_run_start() && old_end < snug_run_end();
 
-    if (end > (before_run ? snug_heap.limit : old_end)) {
+    if (end > (before_run ? snug_run_end() : old_end)) {
         return false;
     }
     if (SNUG_WIPE) {
@@ -50,7 +54,7 @@ static bool resize_in_place(uintptr_t object, size_t data_bytes)
     }
     if (before_run) {
         *snug_start_word(space->starts, old_end) &= ~snug_start_bit(old_end);
-        snug_heap.cursor = end;
+        snug_heap.cursor = end / SNUG_GRANULE_BYTES;
     } else {
         snug_write_header(space, end, old_end - end, SNUG_KIND_FREE);
     }

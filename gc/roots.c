@@ -45,7 +45,7 @@ static void visit_ranges(const struct snug_visitor *visitor)
         if (done < stop) {
             visitor->words((const void *)done, (const void *)stop);
         }
-        if (!range) {
+        if (!range || !snug_pace(40)) {
             return;
         }
         if (range->use == SNUG_USE_SCAN) {
@@ -62,10 +62,18 @@ static void visit_ranges(const struct snug_visitor *visitor)
     }
 }
 
+bool snug_marking_abandoned(void)
+{
+    return !snug_pace(0);
+}
+
 void snug_visit_roots(const struct snug_visitor *visitor, const void *stack_pointer)
 {
     follow_libc_heap();
     visit_ranges(visitor);
+    if (snug_marking_abandoned()) {
+        return;
+    }
     if (snug_heap.scheduler) {
         snug_heap.scheduler->visit(visitor, stack_pointer);
     } else {

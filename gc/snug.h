@@ -151,7 +151,7 @@ bool snug_unpin(const void *pointer);
  *          memory is in a movable object, or wraps; or if slots are misaligned.
  * Cost:    linear in the number of ranges. */
 
-/* Declares `count` slots, such as a table in a fixed block or a driver's context. */
+/* Declares `count` slots, such as a driver's context or a table in a pointer-free fixed block. */
 bool snug_add_roots(struct snug_range *range, void *slots, size_t count);
 /* Has collections scan memory that they do not know of, such as another RAM bank. */
 bool snug_add_scan(struct snug_range *range, const void *from, size_t size_bytes);
@@ -190,7 +190,10 @@ struct snug_stats {
 };
 
 /* Cost: linear in the number of holes. All zero in an interrupt. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* in C++, of the struct's constructor */
 struct snug_stats snug_stats(void);
+#pragma GCC diagnostic pop
 
 /* After a failure or snug_collect: the pinned objects that have free memory just below them, and
  * so split it. Stores up to `capacity` addresses, lowest first, and returns how many there are.

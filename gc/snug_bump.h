@@ -17,63 +17,70 @@ extern "C" {
 /* The most data in an object whose header holds its size. */
 #define SNUG_SMALL_DATA_BYTES (SNUG_LARGE_BYTES - SNUG_GRANULE_BYTES - SNUG_HEADER_BYTES)
 
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define SNUG_FOR_SPEED 1
+#else
+#define SNUG_FOR_SPEED 0
+#endif
+
 /* Any allocation: an object of `kind` with `data_bytes` of data, cleared unless it is bytes. */
 void *snug_allocate(size_t data_bytes, uint32_t kind);
-/* The same for a small object of `size` bytes in all, when the run has no room for it. */
-void *snug_allocate_elsewhere(size_t size, uint32_t kind);
 /* The same, but NULL unless the object is small and memory is at hand. */
 void *snug_try_allocate(size_t data_bytes, uint32_t kind);
+/* The same for a small object that the run has no room for. */
+void *snug_allocate_elsewhere(uint32_t header);
+void *snug_bytes_elsewhere(size_t granules);
 
-/* Takes `size` bytes from the run, or returns false. The run's start always has its bit. */
-SNUG_INLINE bool snug_bump(size_t size, uint32_t kind, bool clear, uintptr_t *result)
+/* Takes `granules` from the run, or returns NULL. The run's start always has its bit. */
+SNUG_INLINE void *snug_bump(size_t granules, uint32_t header, bool clear)
 {
-    const uint32_t header = snug_size_field(size) + kind;
     const uint32_t interrupts = snug_port_mask();
-    uintptr_t object = snug_heap.cursor;
-    const uintptr_t end = object + size;
+    const uintptr_t end = snug_heap.cursor + granules;
 
     if (__builtin_expect(end > snug_heap.limit, 0)) {
         snug_port_restore(interrupts);
-        return false;
+        return NULL;
     }
+
+    snug_header *object = (snug_header *)(snug_heap.cursor * SNUG_GRANULE_BYTES);
     snug_heap.cursor = end;
-    snug_set_start(snug_heap.space.starts, end);
-    *snug_header_of(object) = header;
+
+    *(uint32_t *)(snug_heap.space.starts + end / 32 * sizeof(uint32_t)) |=
+        snug_port_top_bit_right(end);
+    object[-1] = header;
     if (clear) {
 #pragma GCC unroll 9
-        for (size_t i = 0; i < size / sizeof(snug_header) - 1; i++) {
+        for (size_t i = 0; i < 2 * granules - 1; i++) {
             ((volatile snug_header *)object)[i] = 0;
         }
     }
-    /* The compiler must hold this very value, and not recompute it from `end`. */
+    /* The compiler must hold this very value, and not work it out again later. */
     __asm__ volatile("" : "+r"(object));
     snug_port_restore(interrupts);
-    *result = object;
-    return true;
+    if (!object) {
+        __builtin_unreachable(); /* spares the caller its test */
+    }
+    return object;
 }
 
 SNUG_INLINE void *snug_allocate_inline(size_t data_bytes, uint32_t kind, bool clear)
 {
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !SNUG_CHECKED
-    const size_t size = snug_size_for(data_bytes);
-    const bool simple = clear ? __builtin_constant_p(data_bytes) &&
-                                    data_bytes <= SNUG_CLEARED_MASKED_BYTES - SNUG_HEADER_BYTES
-                              : data_bytes < (SNUG_SMALL_DATA_BYTES & ~0xFF);
-    uintptr_t object;
+    const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
+    const uint32_t header = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
 
-    if (__builtin_expect(simple && !snug_port_in_interrupt(), 1)) {
-        if (snug_bump(size, kind, clear, &object)) {
-            if (!object) {
-                __builtin_unreachable(); /* spares the caller its test for NULL */
-            }
-            return (void *)object;
-        }
-        return snug_allocate_elsewhere(size, kind);
+    if (!SNUG_FOR_SPEED || SNUG_CHECKED ||
+        (clear && !(__builtin_constant_p(data_bytes) &&
+                    data_bytes <= SNUG_CLEARED_MASKED_BYTES - SNUG_HEADER_BYTES)) ||
+        __builtin_expect((data_bytes / (SNUG_LARGE_BYTES / 2) | snug_port_in_interrupt()) != 0,
+                         0)) {
+        return snug_allocate(data_bytes, kind);
     }
-#else
-    (void)clear;
-#endif
-    return snug_allocate(data_bytes, kind);
+
+    void *const object = snug_bump(granules, header, clear);
+    if (__builtin_expect(object != NULL, 1)) {
+        return object;
+    }
+    return clear ? snug_allocate_elsewhere(header) : snug_bytes_elsewhere(granules);
 }
 
 /* `fixed + count * element`, or a size that no heap can serve if that would wrap. */

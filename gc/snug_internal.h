@@ -55,9 +55,7 @@ struct snug_collector {
     /* Marks all that the objects marked so far lead to. */
     void (*drain)(void);
     const struct snug_visitor *marker;
-    /* Counts `cycles` of work towards the next call of the pacer. Returns false once marking is
-     * giving way. NULL in the plain collector. */
-    bool (*pace)(int32_t cycles);
+    bool pace;
 };
 
 extern const struct snug_type snug_types_end[] __asm__("__stop_snug_types") __attribute__((weak));
@@ -103,6 +101,11 @@ SNUG_INLINE bool snug_is_free(uint32_t header)
     return (header & SNUG_TYPE_MASK) == SNUG_KIND_FREE;
 }
 
+SNUG_INLINE bool snug_may_hold_pointers(uint32_t header)
+{
+    return header & (SNUG_TYPE_MASK & ~SNUG_KIND_FREE); /* neither bytes nor a filler */
+}
+
 /* The size in a header at rest, in granules; 0 for a large object. */
 SNUG_INLINE size_t snug_granules(uint32_t header)
 {
@@ -112,6 +115,17 @@ SNUG_INLINE size_t snug_granules(uint32_t header)
 SNUG_INLINE size_t snug_small_size(uint32_t header)
 {
     return snug_granules(header) * SNUG_GRANULE_BYTES;
+}
+
+/* The size of a large object or filler. A word follows the last page's entry. */
+SNUG_INLINE size_t snug_read_large_size(const struct snug_space *space, uintptr_t object)
+{
+    const size_t size = snug_page_entry(space, object)[1];
+
+    if (SNUG_UNLIKELY(size < SNUG_LARGE_BYTES || size > snug_space_end(space) - object)) {
+        snug_damaged(object);
+    }
+    return size & ~(size_t)(SNUG_GRANULE_BYTES - 1);
 }
 
 size_t snug_large_size(const struct snug_space *space, uintptr_t object);
@@ -207,12 +221,12 @@ SNUG_INLINE void snug_write_header(const struct snug_space *space, uintptr_t obj
 SNUG_INLINE uint32_t snug_mover_header(uint32_t header, uintptr_t target, uintptr_t base,
                                        uint32_t shift)
 {
-    uint32_t kept = header & (SNUG_SIZE_MASK | SNUG_TYPE_MASK);
+    uint32_t kept = (header | SNUG_MOVES) & ((1U << SNUG_FLAGS_SHIFT) - 1);
 
     if (SNUG_UNLIKELY(kept >> shift)) {
-        kept &= SNUG_TYPE_MASK;
+        kept &= (1U << SNUG_SIZE_SHIFT) - 1;
     }
-    return kept | (uint32_t)(target - base) << (shift - 3) | SNUG_MOVES;
+    return kept | (uint32_t)(target - base) << (shift - 3);
 }
 
 SNUG_INLINE uintptr_t snug_mover_target(uint32_t header, uintptr_t base, uint32_t shift)
@@ -223,14 +237,36 @@ SNUG_INLINE uintptr_t snug_mover_target(uint32_t header, uintptr_t base, uint32_
 /* The size of any object by the map of starts, for a mover that lost its own. */
 size_t snug_measure(const struct snug_space *space, uintptr_t object);
 
-/* `size_mask` is the part of SNUG_SIZE_MASK below the space's forward_shift. */
-SNUG_INLINE size_t snug_mover_size(const struct snug_space *space, uintptr_t object,
-                                   uint32_t header, uint32_t size_mask)
+/* The bits of a mover's header that are not its new address. */
+SNUG_INLINE uint32_t snug_own_bits(const struct snug_space *space)
 {
-    const size_t size = (header & size_mask) >> (SNUG_SIZE_SHIFT - 3);
-
-    return SNUG_LIKELY(size) ? size : snug_measure(space, object);
+    return (1U << space->forward_shift) - 1;
 }
+
+/* A header between the plan and the move, less any new address. */
+SNUG_INLINE uint32_t snug_planned_header(uintptr_t object, uint32_t own_bits)
+{
+    const uint32_t header = *snug_header_of(object);
+
+    return header & SNUG_MOVES ? header & own_bits : header;
+}
+
+/* The size of an object with such a header. */
+SNUG_INLINE size_t snug_planned_size(const struct snug_space *space, uintptr_t object,
+                                     uint32_t header)
+{
+    size_t granules = snug_granules(header);
+
+    if (SNUG_UNLIKELY(!granules)) {
+        granules =
+            (header & SNUG_MOVES ? snug_measure(space, object) : snug_large_size(space, object)) /
+            SNUG_GRANULE_BYTES;
+    }
+    return granules * SNUG_GRANULE_BYTES;
+}
+
+#define snug_mover_size(space, object, header, size_mask) \
+    snug_planned_size(space, object, ((header) & (size_mask)) | SNUG_MOVES)
 
 /* ---- Holes (holes.c) ---- */
 
@@ -241,12 +277,17 @@ SNUG_INLINE size_t snug_mover_size(const struct snug_space *space, uintptr_t obj
  * Read both under the lock, or with interrupts masked. */
 SNUG_INLINE uintptr_t snug_run_start(void)
 {
-    return snug_heap.cursor;
+    return snug_heap.cursor * SNUG_GRANULE_BYTES;
 }
 
 SNUG_INLINE uintptr_t snug_run_end(void)
 {
-    return snug_heap.limit;
+    return snug_heap.limit * SNUG_GRANULE_BYTES;
+}
+
+SNUG_INLINE size_t snug_run_bytes(void)
+{
+    return (snug_heap.limit - snug_heap.cursor) * SNUG_GRANULE_BYTES;
 }
 
 /* Under the lock: ends the run, so that TILED holds without exception, and puts what is left of
@@ -276,7 +317,7 @@ void snug_copy(void *to, const void *from, size_t bytes);
 /* Whether a collected object may have been made since snug_init. */
 SNUG_INLINE bool snug_has_objects(void)
 {
-    return snug_heap.has_objects || snug_heap.limit;
+    return snug_heap.has_objects | snug_heap.limit;
 }
 
 /* Clears the 32-bit words [from, to). */
@@ -339,7 +380,7 @@ void snug_use_extended(void);
 /* Counts `cycles` of a feature's work in a collection. Returns false once marking is giving way. */
 SNUG_INLINE bool snug_pace(int32_t cycles)
 {
-    return !snug_heap.collector->pace || snug_heap.collector->pace(cycles);
+    return !snug_heap.pace || snug_heap.pace(cycles);
 }
 
 /* The extended collector's passes, for a feature that sets `reorder`. When it is called, marking

@@ -61,7 +61,7 @@ typedef uint32_t __attribute__((may_alias)) snug_header;
 
 SNUG_INLINE snug_header *snug_header_of(uintptr_t object)
 {
-    return (snug_header *)(object - SNUG_HEADER_BYTES);
+    return (snug_header *)object - 1;
 }
 
 /* The size of an object with `data_bytes` of data, which must not wrap. */

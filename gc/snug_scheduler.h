@@ -48,6 +48,9 @@ void snug_set_scheduler(const struct snug_scheduler *scheduler);
  * so the slots near each address that it holds pin their objects. */
 void snug_visit_preempted(const struct snug_visitor *visitor, const void *from, const void *to);
 
+/* For `visit`: whether idle marking has given way, so that the rest of the tasks can be skipped. */
+bool snug_marking_abandoned(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -15,8 +15,9 @@ struct snug_space {
     snug_word holes;  /* fillers to allocate from, linked in address order by their first word */
     snug_word *rover; /* the link to the hole where the search for a fit goes on */
     uintptr_t held_from, held_to; /* explicitly pinned and fixed objects start in this range */
-    size_t swept;        /* the free bytes that the last collection found, if it did not slide */
-    uintptr_t first_gap; /* in a slide, nothing below this moves */
+    size_t swept; /* the free bytes that the last collection found, if it did not slide */
+    uintptr_t first_gap, slide_end; /* in a slide, only objects between these move */
+    uintptr_t later_holes;          /* and those above it */
     struct snug_space *next;
     uint32_t dirty;        /* the first page with grey objects, counted from 1 */
     uint8_t forward_shift; /* where a mover's new address starts in its header */
@@ -41,9 +42,12 @@ struct snug_bins {
     uint32_t map; /* a bit for each list that is not empty */
 };
 
+/* The run is counted in granules because the inline allocator leaves its bounds in the program's
+ * registers. An address there would pin the survivor above the run, and in a linked queue that
+ * survivor leads to every later node. */
 struct snug_state {
     /* Changed with interrupts masked, or under the lock: the run, and the space's holes. */
-    uintptr_t cursor, limit; /* the run: free memory that allocation bumps through */
+    uintptr_t cursor, limit; /* the run, which allocation bumps through, in granules */
     struct snug_space space;
 
     /* Under the lock. */
@@ -58,6 +62,7 @@ struct snug_state {
     void (*count_bins)(size_t *free_bytes, size_t *largest_bytes); /* adds them to the holes */
     uintptr_t *mark_top;
     const struct snug_collector *collector;
+    bool (*pace)(int32_t cycles); /* see snug_pace; NULL under the plain collector */
     snug_taker *take;
     /* With banks: allocates in the same kind of memory as `object`. */
     void *(*allocate_like)(uintptr_t object, size_t data_bytes, uint32_t kind);

@@ -108,7 +108,7 @@ uintptr_t snug_object_at(uintptr_t address)
 {
     const struct snug_space *const space = snug_space_of(address);
     const uint32_t interrupts = snug_port_mask();
-    const bool in_run = address >= snug_heap.cursor && address < snug_heap.limit;
+    const bool in_run = address >= snug_run_start() && address < snug_run_end();
 
     snug_port_restore(interrupts);
     /* The run has no header to read. */
@@ -117,13 +117,7 @@ uintptr_t snug_object_at(uintptr_t address)
 
 size_t snug_large_size(const struct snug_space *space, uintptr_t object)
 {
-    const size_t room = snug_space_end(space) - object;
-    const size_t size = room < SNUG_LARGE_BYTES ? 0 : snug_page_entry(space, object)[1];
-
-    if (size < SNUG_LARGE_BYTES || size > room || size % SNUG_GRANULE_BYTES) {
-        snug_damaged(object);
-    }
-    return size;
+    return snug_read_large_size(space, object);
 }
 
 size_t snug_measure(const struct snug_space *space, uintptr_t object)
@@ -149,6 +143,7 @@ void snug_write_pages(const struct snug_space *space, uintptr_t object, size_t s
     if (used) {
         for (const uint32_t *last = snug_page_entry(space, object + size); ++entry < last;) {
             *entry = (uint32_t)(object - space->base);
+            snug_pace(8);
         }
     }
 }

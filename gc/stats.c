@@ -19,8 +19,8 @@ struct snug_stats snug_stats(void)
     }
     snug_lock();
     /* A shorter run could not be listed again, so a large request could not count on it. */
-    if (snug_heap.limit - snug_heap.cursor >= SNUG_LINKED_HOLE_BYTES) {
-        count_hole(&stats, snug_heap.limit - snug_heap.cursor);
+    if (snug_run_bytes() >= SNUG_LINKED_HOLE_BYTES) {
+        count_hole(&stats, snug_run_bytes());
     }
     for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
         stats.total_bytes += space->bytes;

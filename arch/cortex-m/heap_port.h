@@ -2,7 +2,7 @@
 #ifndef SNUG_CORTEX_M_HEAP_PORT_H
 #define SNUG_CORTEX_M_HEAP_PORT_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 static inline __attribute__((always_inline)) uint32_t snug_port_mask(void)
@@ -18,13 +18,22 @@ static inline __attribute__((always_inline)) void snug_port_restore(uint32_t sta
     __asm__ volatile("msr primask, %0" : : "r"(state) : "memory");
 }
 
-static inline __attribute__((always_inline)) bool snug_port_in_interrupt(void)
+static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(void)
 {
     uint32_t exception;
 
     /* Not volatile: the answer cannot change within one call of a function. */
     __asm__("mrs %0, ipsr" : "=r"(exception));
-    return exception != 0;
+    return exception;
+}
+
+static inline __attribute__((always_inline)) uint32_t snug_port_top_bit_right(size_t n)
+{
+    uint32_t bit = 0x80000000U;
+
+    /* A rotation takes its count modulo 32, which GCC does not use. */
+    __asm__(".syntax unified\n\trors %0, %1" : "+l"(bit) : "l"(n) : "cc");
+    return bit;
 }
 
 #endif

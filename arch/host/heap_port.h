@@ -5,7 +5,7 @@
 #ifndef SNUG_HOST_HEAP_PORT_H
 #define SNUG_HOST_HEAP_PORT_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct snug_host {
@@ -35,9 +35,14 @@ static inline void snug_port_restore(uint32_t state)
     }
 }
 
-static inline bool snug_port_in_interrupt(void)
+static inline uint32_t snug_port_in_interrupt(void)
 {
-    return snug_host.interrupt_depth != 0;
+    return snug_host.interrupt_depth;
+}
+
+static inline uint32_t snug_port_top_bit_right(size_t n)
+{
+    return 0x80000000U >> n % 32;
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SNUG_RISCV_HEAP_PORT_H
 #define SNUG_RISCV_HEAP_PORT_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define SNUG_RISCV_MSTATUS_MIE 8U
@@ -26,9 +26,14 @@ static inline __attribute__((always_inline)) void snug_port_restore(uint32_t sta
     __asm__ volatile("csrs mstatus, %0" : : "r"(state) : "memory");
 }
 
-static inline __attribute__((always_inline)) bool snug_port_in_interrupt(void)
+static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(void)
 {
-    return snug_riscv_trap_depth != 0;
+    return snug_riscv_trap_depth;
+}
+
+static inline uint32_t snug_port_top_bit_right(size_t n)
+{
+    return 0x80000000U >> n % 32;
 }
 
 #endif

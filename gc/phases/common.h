@@ -9,19 +9,24 @@
 #define EXTENDED 0
 #endif
 
-/* A step of an inner loop: inlined, unless the build is for size. */
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define SNUG_FOR_SPEED 1
+/* SNUG_HOT marks a step of an inner loop, and TIMES repeats a statement, unless the build is for
+ * size. A branch back costs as much as three instructions. */
+#if SNUG_FOR_SPEED
 #define SNUG_HOT SNUG_INLINE
+#define SNUG_APART SNUG_NOINLINE
 #else
-#define SNUG_FOR_SPEED 0
 #define SNUG_HOT static __attribute__((unused))
+#define SNUG_APART
 #endif
+#define TIMES(n) (SNUG_FOR_SPEED && !EXTENDED ? (n) : 1)
+#define AND_AGAIN(test) (TIMES(2) == 1 || ((test) && (test) && (test)))
+#define REPEAT(i, n) _Pragma("GCC unroll 8") for (unsigned i = 0; i < TIMES(n); i++)
 
 /* Roughly what each step costs, in cycles, and how much work goes between calls of the pacer. */
 enum {
     PACE_INTERVAL = 600,
     PACE_WORD = 20,
+    PACE_STEP = 30,
     PACE_OBJECT = 60,
     PACE_SEARCH = 200
 };
@@ -38,7 +43,9 @@ SNUG_INLINE bool pace(int32_t cycles)
     if (!snug_extras.giving_way && snug_extras.pacer) {
         snug_extras.pacer();
     }
-    snug_extras.countdown = snug_extras.giving_way ? 0 : PACE_INTERVAL;
+    snug_extras.countdown = snug_extras.giving_way     ? 0
+                            : snug_extras.may_give_way ? PACE_INTERVAL / 2
+                                                       : PACE_INTERVAL;
     return !snug_extras.giving_way;
 }
 
@@ -57,6 +64,28 @@ SNUG_INLINE struct snug_space *space_of(uintptr_t object)
 SNUG_INLINE bool is_cells(uint32_t header)
 {
     return EXTENDED && (header & SNUG_TYPE_MASK) == SNUG_KIND_CELLS;
+}
+
+/* snug_size_of and snug_write_header, without the calls that would cost a loop its registers. */
+SNUG_INLINE size_t walk_size(const struct snug_space *space, uintptr_t object, uint32_t header)
+{
+    size_t granules = snug_granules(header);
+
+    if (SNUG_UNLIKELY(!granules)) {
+        granules = (SNUG_FOR_SPEED ? snug_read_large_size(space, object)
+                                   : snug_large_size(space, object)) /
+                   SNUG_GRANULE_BYTES;
+    }
+    return granules * SNUG_GRANULE_BYTES;
+}
+
+SNUG_INLINE void write_filler(const struct snug_space *space, uintptr_t filler, size_t size)
+{
+    if (SNUG_UNLIKELY(size >= SNUG_LARGE_BYTES)) {
+        snug_page_entry(space, filler)[1] = (uint32_t)size;
+        size = 0;
+    }
+    *snug_header_of(filler) = snug_size_field(size) + SNUG_KIND_FREE;
 }
 
 /* Ends a walk that has reached `object`: sizes that are right lead exactly to the end. */

@@ -79,8 +79,7 @@ static SNUG_NOINLINE uintptr_t search(uintptr_t pointer)
 {
     const struct snug_space *const space = space_of(pointer);
 
-    pace(PACE_SEARCH);
-    return space ? snug_find(space, pointer) : 0;
+    return space && pace(PACE_SEARCH) ? snug_find(space, pointer) : 0;
 }
 
 SNUG_INLINE void reach(struct pass *pass, uintptr_t pointer, bool pin)
@@ -99,14 +98,17 @@ SNUG_INLINE void reach(struct pass *pass, uintptr_t pointer, bool pin)
     }
 
     const uint32_t header = *snug_header_of(object);
-    const uint32_t state = header & (SNUG_TYPE_MASK | SNUG_MARKED);
-    if (pin && snug_heap.sliding && state != SNUG_KIND_FREE) {
+    if (pin && snug_heap.sliding && !snug_is_free(header)) {
         snug_store_flag(object, header | SNUG_PINNED, SNUG_PINNED);
     }
-    if (state == SNUG_KIND_BYTES) {
-        snug_store_flag(object, header | SNUG_MARKED, SNUG_MARKED);
-    } else if (is_cells(header) ? snug_heap.cells->reach(object, pointer, pin)
-                                : !(state & SNUG_MARKED) && state != SNUG_KIND_FREE) {
+    _Static_assert(SNUG_KIND_BYTES == 0, "unmarked bytes have no low bits");
+    if (SNUG_LIKELY(!(header << (32 - SNUG_SIZE_SHIFT)))) {
+        snug_store_flag(object, header + SNUG_MARKED, SNUG_MARKED);
+    } else if (is_cells(header)
+                   ? snug_heap.cells->reach(object, pointer, pin)
+                   : SNUG_LIKELY(!(header & SNUG_MARKED) && header << (32 - SNUG_SIZE_SHIFT) !=
+                                                                (uint32_t)SNUG_KIND_FREE
+                                                                    << (32 - SNUG_SIZE_SHIFT))) {
         snug_store_flag(object, header | SNUG_MARKED, SNUG_MARKED);
         push(pass, object);
     }
@@ -151,19 +153,23 @@ static SNUG_UNCHECKED_READS void mark_words(const void *from, const void *to)
 
 static SNUG_UNCHECKED_READS void mark_stack(const void *from, const void *to)
 {
-    _Static_assert(SNUG_WINDOW_BYTES <= SNUG_GRANULE_BYTES, "the window spans one object at most");
+    _Static_assert((int)SNUG_WINDOW_BYTES <= (int)SNUG_GRANULE_BYTES,
+                   "the window spans one object at most");
     struct pass pass = begin_pass();
 
     for (const snug_word *word = word_up(from);
          (uintptr_t)word < word_down(to) && pace(2 * PACE_WORD); word++) {
-        const uintptr_t value = *word;
+        const uintptr_t above = *word + SNUG_WINDOW_BYTES;
+        const size_t offset = above - pass.base;
 
-        if (EXTENDED || value + SNUG_WINDOW_BYTES - pass.base < pass.bytes + SNUG_WINDOW_BYTES) {
-            const snug_word both[] = {value, value + SNUG_WINDOW_BYTES};
-
-            mark_words(both, both + 2);
+        if (EXTENDED || SNUG_UNLIKELY(offset < pass.bytes + SNUG_WINDOW_BYTES)) {
+            mark_word(&pass, above - SNUG_WINDOW_BYTES);
+            if (EXTENDED || (offset < pass.bytes && snug_is_start(pass.starts, above))) {
+                mark_word(&pass, above);
+            }
         }
     }
+    snug_heap.mark_top = pass.top;
 }
 
 static const struct snug_visitor marker = {mark_words, mark_stack, mark_slots};
@@ -188,12 +194,12 @@ static SNUG_NOINLINE SNUG_UNCHECKED_READS uintptr_t *trace(uintptr_t *top, uintp
 static SNUG_NOINLINE void empty_stack(uintptr_t *top)
 {
     struct pass pass = begin_pass();
-    struct shape shape = {0, 0};
+    struct shape shape = NO_SHAPE;
 
     pass.top = top;
-    for (uintptr_t object; (object = *--pass.top) && pace(PACE_OBJECT);) {
+    for (uintptr_t object; (object = *--pass.top) && pace(2 * PACE_OBJECT);) {
         if (is_simple(&shape, MARKING, *snug_header_of(object))) {
-            each_bit(&pass, MARKING, (snug_word *)object, shape.slots);
+            each_simple(&pass, MARKING, (snug_word *)object, shape.slots);
         } else {
             pass.top = trace(pass.top, object);
         }
@@ -221,8 +227,10 @@ SNUG_INLINE void mark(const void *stack_pointer)
     snug_heap.marking = true;
     snug_notify(SNUG_EVENT_HOLD, &marker);
     snug_visit_roots(&marker, stack_pointer);
-    snug_notify(SNUG_EVENT_ROOTS, &marker);
-    drain();
+    if (pace(0)) {
+        snug_notify(SNUG_EVENT_ROOTS, &marker);
+        drain();
+    }
 }
 
 #endif

@@ -12,22 +12,22 @@
 #include "slots.h"
 #include "sweep.h"
 
-/* The pins that `from` has passed and `to` has not. With none, `fence` is the end of the space. */
+/* The pins that `from` has passed and `to` has not. With none, `fence` is NO_FENCE. */
 struct pins {
     uintptr_t fence, last;
 };
+#define NO_FENCE UINTPTR_MAX
 
-SNUG_INLINE uint32_t mover_size_mask(const struct snug_space *space)
+/* Or a large one, whose small size of 0 makes a step over it harmless. */
+SNUG_INLINE bool is_small_filler(uint32_t header)
 {
-    return SNUG_SIZE_MASK & ((1U << space->forward_shift) - 1);
+    return (header & (SNUG_TYPE_MASK | SNUG_MOVES)) == SNUG_KIND_FREE;
 }
 
-/* The size of any object between the plan and its move. */
-SNUG_HOT size_t planned_size(const struct snug_space *space, uintptr_t object, uint32_t header,
-                             uint32_t size_mask)
+SNUG_INLINE void count_pin(size_t size)
 {
-    return header & SNUG_MOVES ? snug_mover_size(space, object, header, size_mask)
-                               : snug_size_of(space, object, header);
+    snug_heap.pinned_objects++;
+    snug_heap.pinned_bytes += size;
 }
 
 SNUG_INLINE void add_pin(struct pins *pins, uintptr_t object)
@@ -44,83 +44,107 @@ static SNUG_NOINLINE uintptr_t pass_pin(const struct snug_space *space, struct p
 {
     const uintptr_t pin = pins->fence;
     const uintptr_t above = pin + snug_size_of(space, pin, *snug_header_of(pin));
-    uintptr_t next = snug_space_end(space);
+    const uint32_t own = snug_own_bits(space);
+    uintptr_t next = NO_FENCE;
 
     if (pin != pins->last) {
-        for (next = above;; pace(PACE_WORD)) {
-            const uint32_t header = *snug_header_of(next);
+        uint32_t header;
 
-            if ((header & (SNUG_MOVES | SNUG_PINNED)) == SNUG_PINNED) {
-                break;
-            }
-            next += planned_size(space, next, header, mover_size_mask(space));
+        for (next = above; !((header = snug_planned_header(next, own)) & SNUG_PINNED);
+             pace(PACE_STEP)) {
+            next += snug_planned_size(space, next, header);
         }
     }
     pins->fence = next;
     return above;
 }
 
-/* Pass 1. Makes each dead run a filler and gives each mover its address. Returns the first filler,
- * below which nothing moves; or the end. */
-static SNUG_NOINLINE uintptr_t plan(const struct snug_space *space)
+/* Where the survivor at `from` goes, when it is pinned, in place, or too large for the gap at `to`.
+ * Unmarks it if it stays. Returns `to` or a higher address, or 0 if it has become a fence. */
+static SNUG_NOINLINE uintptr_t place(const struct snug_space *space, struct pins *pins,
+                                     uintptr_t to, uintptr_t from)
+{
+    uint32_t header = *snug_header_of(from);
+    const size_t size = snug_size_of(space, from, header);
+
+    if (header & SNUG_PINNED) {
+        count_pin(size);
+        if (to == from) {
+            snug_store_flag(from, header - SNUG_PINNED, SNUG_PINNED);
+        } else {
+            add_pin(pins, from);
+            to = 0;
+        }
+    } else {
+        while (to + size > pins->fence) {
+            to = pass_pin(space, pins);
+        }
+    }
+    if (!to || to == from) {
+        snug_store_flag(from, header - SNUG_MARKED, SNUG_MARKED);
+    }
+    return to;
+}
+
+SNUG_INLINE bool budget_is_spent(size_t size)
+{
+    if (!EXTENDED) {
+        return false;
+    }
+
+    const bool spent =
+        snug_extras.move_budget && snug_extras.moved_bytes >= snug_extras.move_budget;
+    snug_extras.moved_bytes += spent ? 0 : size;
+    return spent;
+}
+
+/* Pass 1. Makes each dead run a filler and gives each mover its address. */
+static SNUG_NOINLINE void plan(struct snug_space *space)
 {
     const uintptr_t base = space->base;
-    const uintptr_t end = snug_space_end(space);
     const uint32_t shift = space->forward_shift;
-    struct pins pins = {end, 0};
-    uintptr_t first_gap = end;
-    uintptr_t from = base;
-    uintptr_t to = base;
+    struct walk walk = begin_walk(space, base);
+    struct pins pins = {NO_FENCE, 0};
 
-    while (from < end) {
-        uint32_t header = *snug_header_of(from);
+    while (SNUG_FOR_SPEED && (walk.header & (SNUG_MARKED | SNUG_PINNED)) == SNUG_MARKED &&
+           unmark_and_step(&walk)) {
+    }
+    space->first_gap = walk.end;
+    for (uintptr_t to = walk.object; walk.object != walk.end;) {
+        if (!(walk.header & SNUG_MARKED)) {
+            const uintptr_t dead = walk.object;
 
-        pace(PACE_OBJECT);
-        if (!(header & SNUG_MARKED)) {
-            const uintptr_t dead = from;
-
-            from = skip_dead(space, dead, &header, end);
-            snug_write_header(space, dead, from - dead, SNUG_KIND_FREE);
-            first_gap = dead < first_gap ? dead : first_gap;
-            continue;
-        }
-
-        const size_t size = snug_size_of(space, from, header);
-        if (SNUG_UNLIKELY(size > end - from)) {
-            snug_damaged(from);
-        }
-        if (SNUG_UNLIKELY(header & SNUG_PINNED)) {
-            snug_heap.pinned_objects++;
-            snug_heap.pinned_bytes += size;
-        } else if (EXTENDED && snug_extras.move_budget &&
-                   snug_extras.moved_bytes >= snug_extras.move_budget) {
-            header |= SNUG_PINNED;
-        } else {
-            while (SNUG_UNLIKELY(to + size > pins.fence)) {
-                to = pass_pin(space, &pins);
+            skip_dead(&walk);
+            write_filler(space, dead, walk.object - dead);
+            if (SNUG_UNLIKELY(to == dead) && dead < space->first_gap) {
+                space->first_gap = dead;
             }
-            if (SNUG_LIKELY(to != from)) {
-                *snug_header_of(from) = snug_mover_header(header, to, base, shift);
-                if (EXTENDED) {
-                    snug_extras.moved_bytes += size;
-                }
-                to += size;
-                from += size;
+            if (SNUG_UNLIKELY(walk.object == walk.end)) {
+                break;
+            }
+        }
+
+        const size_t size = size_here(&walk);
+        if (SNUG_UNLIKELY((walk.header & SNUG_PINNED) || to == walk.object ||
+                          to + size > pins.fence)) {
+            const uintptr_t target = place(space, &pins, to, walk.object);
+
+            if (!target || target == walk.object) {
+                to = target ? target + size : to;
+                step(&walk, size);
                 continue;
             }
+            to = target;
         }
-        /* It stays. Only with a gap below it does it need to be a fence. */
-        if (to == from) {
-            header &= ~(uint32_t)SNUG_PINNED;
-            to += size;
-        } else {
-            add_pin(&pins, from);
+        if (budget_is_spent(size)) {
+            break;
         }
-        snug_store_flag(from, header, SNUG_PINNED);
-        snug_store_flag(from, header - SNUG_MARKED, SNUG_MARKED);
-        from += size;
+        *snug_header_of(walk.object) = snug_mover_header(walk.header, to, base, shift);
+        to += size;
+        step(&walk, size);
     }
-    return first_gap;
+    space->slide_end = walk.object;
+    space->first_gap = space->first_gap < walk.object ? space->first_gap : walk.object;
 }
 
 SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot)
@@ -169,24 +193,50 @@ static void ignore_words(const void *from, const void *to)
 
 static const struct snug_visitor updater = {ignore_words, ignore_words, update_slots};
 
+static SNUG_APART void update_object(uintptr_t object, uint32_t header, uintptr_t next)
+{
+    struct pass pass = begin_pass();
+
+    if (is_cells(header)) {
+        snug_heap.cells->visit(object, &updater, true);
+    } else {
+        each_pointer(&pass, UPDATING, object, header, snug_words_end(object, next - object));
+    }
+}
+
 /* Pass 2, for the objects of one space. */
 static SNUG_NOINLINE void update_fields(const struct snug_space *space)
 {
     struct pass pass = begin_pass();
-    const uint32_t size_mask = mover_size_mask(space);
+    struct shape shape = NO_SHAPE;
+    const uint32_t own = snug_own_bits(space);
     const uintptr_t end = snug_space_end(space);
 
     for (uintptr_t next = space->base; next < end;) {
-        const uintptr_t object = next;
-        const uint32_t header = *snug_header_of(object);
-        const size_t size = planned_size(space, object, header, size_mask);
+        uintptr_t object = next;
+        uint32_t header = *snug_header_of(object);
 
         pace(PACE_OBJECT);
-        next += size;
-        if (is_cells(header)) {
-            snug_heap.cells->visit(object, &updater, true);
-        } else if ((header & SNUG_TYPE_MASK) > SNUG_KIND_FREE) {
-            each_pointer(&pass, UPDATING, object, header, snug_words_end(object, size));
+        if (SNUG_FOR_SPEED && SNUG_LIKELY(is_small_filler(header))) {
+            object += snug_small_size(header);
+            if (SNUG_UNLIKELY(object >= end)) {
+                break;
+            }
+        }
+        header = snug_planned_header(object, own);
+        next = object + snug_planned_size(space, object, header);
+        if (EXTENDED && SNUG_UNLIKELY(header & SNUG_PINNED) && object >= space->slide_end) {
+            /* The other passes stop short of it. */
+            count_pin(next - object);
+            snug_store_flag(object, header - SNUG_PINNED, SNUG_PINNED);
+        }
+        if (SNUG_UNLIKELY(!snug_may_hold_pointers(header))) {
+            continue;
+        }
+        if (SNUG_LIKELY(is_simple(&shape, UPDATING, header))) {
+            each_simple(&pass, UPDATING, (snug_word *)object, shape.slots);
+        } else {
+            update_object(object, header, next);
         }
     }
 }
@@ -231,118 +281,182 @@ SNUG_HOT void keep_start(struct map_writer *writer, uintptr_t starts, uintptr_t 
     }
 }
 
-/* Copies an object's data to a lower address, whole words at a time. */
+/* Copies an object's data to a lower address. The stores are volatile, or the compiler would call
+ * memmove. */
 SNUG_INLINE void copy_down(uintptr_t to, uintptr_t from, size_t size)
 {
     volatile snug_header *target = (volatile snug_header *)to;
     const snug_header *source = (const snug_header *)from;
-    const snug_header *const last = (const snug_header *)(from + size) - 2;
+    size_t pairs = size / SNUG_GRANULE_BYTES - 1;
 
-#ifndef __OPTIMIZE_SIZE__
-    if (SNUG_UNLIKELY(size > 32)) {
-        for (; source + 8 <= last; source += 8, target += 8) {
+    for (; SNUG_FOR_SPEED && SNUG_UNLIKELY(pairs >= 4); pairs -= 4, source += 8, target += 8) {
 #pragma GCC unroll 4
-            for (int i = 0; i < 8; i += 2) {
-                const uint32_t low = source[i];
-                const uint32_t high = source[i + 1];
+        for (int i = 0; i < 8; i += 2) {
+            const uint32_t low = source[i];
+            const uint32_t high = source[i + 1];
 
-                target[i] = low;
-                target[i + 1] = high;
-            }
-            pace(PACE_OBJECT);
+            target[i] = low;
+            target[i + 1] = high;
         }
-    }
-#endif
-    for (; source != last; source += 2, target += 2) {
-        const uint32_t low = source[0];
-        const uint32_t high = source[1];
-
-        target[0] = low;
-        target[1] = high;
-        pace(PACE_WORD);
+        pace(PACE_STEP);
     }
     *target = *source;
+    for (; pairs; pairs--, source += 2, target += 2) {
+        const uint32_t low = source[1];
+        const uint32_t high = source[2];
+
+        target[1] = low;
+        target[2] = high;
+        pace(PACE_WORD);
+    }
 }
 
-/* Pass 3, from the first gap. The gaps that are left become the holes. */
-static SNUG_NOINLINE void move(struct snug_space *space, uintptr_t first_gap)
-{
-    const uintptr_t end = snug_space_end(space);
-    const uintptr_t starts = space->starts;
-    const uint32_t size_mask = mover_size_mask(space);
-    struct map_writer writer = {snug_start_word(starts, first_gap), 0};
-    struct pins pins = {end, 0};
-    snug_word *link = &space->holes;
-    size_t free_bytes = 0;
-    uintptr_t to = first_gap;
+/* The state of pass 3. */
+struct mover {
+    struct snug_space *space;
+    uintptr_t to;
+    struct map_writer writer;
+    struct pins pins;
+    snug_word *link;
+};
 
-    writer.bits = *writer.word & ~(0xFFFFFFFFU >> snug_start_index(first_gap));
-    for (uintptr_t from = first_gap;;) {
-        /* The end of the space acts as a last object, which stays. */
-        const uint32_t header = from < end ? *snug_header_of(from) : SNUG_KIND_BYTES;
-        uintptr_t target = from;
-        size_t size = 0;
+/* Takes `to` up to `target`, over the pins between. The gaps below them become holes. */
+static SNUG_NOINLINE void leave_gaps(struct mover *mover, uintptr_t target)
+{
+    struct snug_space *const space = mover->space;
+
+    while (mover->to != target) {
+        const uintptr_t to = mover->to;
+        const bool pinned = mover->pins.fence < target;
+        const uintptr_t fence = pinned ? mover->pins.fence : target;
+        const uintptr_t above = pinned ? pass_pin(space, &mover->pins) : target;
+
+        if (to != fence) {
+            snug_write_header(space, to, fence - to, SNUG_KIND_FREE);
+            write_start(&mover->writer, space->starts, to);
+            snug_heap.live_bytes -= fence - to;
+        }
+        if (fence - to >= SNUG_LINKED_HOLE_BYTES) {
+            *mover->link = to;
+            mover->link = (snug_word *)to;
+        }
+        if (pinned) {
+            snug_store_flag(fence, *snug_header_of(fence) - SNUG_PINNED, SNUG_PINNED);
+            keep_start(&mover->writer, space->starts, fence, above);
+        }
+        mover->to = above;
+    }
+}
+
+/* Pass 3 for any object or filler. Returns its size. */
+SNUG_INLINE size_t settle(struct mover *mover, uintptr_t from)
+{
+    const struct snug_space *const space = mover->space;
+    const uint32_t header = *snug_header_of(from);
+    const size_t size =
+        snug_planned_size(space, from, snug_planned_header(from, snug_own_bits(space)));
+
+    pace(PACE_OBJECT);
+    if (header & SNUG_MOVES) {
+        const uintptr_t target = snug_mover_target(header, space->base, space->forward_shift);
+
+        leave_gaps(mover, target);
+        copy_down(target, from, size);
+        snug_write_header(space, target, size, header & SNUG_TYPE_MASK);
+        write_start(&mover->writer, space->starts, target);
+        mover->to += size;
+    } else if (header & SNUG_PINNED) {
+        add_pin(&mover->pins, from);
+    } else if (!snug_is_free(header)) {
+        leave_gaps(mover, from);
+        keep_start(&mover->writer, space->starts, from, from + size);
+        mover->to += size;
+    }
+    return size;
+}
+
+/* The usual case of `settle`, for as long as it lasts: small movers, each of which goes next to the
+ * last. Returns the new `from`. */
+static SNUG_NOINLINE uintptr_t settle_small(struct mover *mover, uintptr_t from)
+{
+    const struct snug_space *const space = mover->space;
+    const uintptr_t end = space->slide_end;
+    const uintptr_t starts = space->starts;
+    const uintptr_t fence = mover->pins.fence;
+    const uint32_t own = snug_own_bits(space);
+    struct map_writer writer = mover->writer;
+    uintptr_t to = mover->to;
+
+    while (from < end) {
+        uint32_t header = *snug_header_of(from);
 
         pace(PACE_OBJECT);
-        if (header & SNUG_MOVES) {
-            size = snug_mover_size(space, from, header, size_mask);
-            target = snug_mover_target(header, space->base, space->forward_shift);
-        } else if (from < end) {
-            size = snug_size_of(space, from, header);
-            if (SNUG_LIKELY(snug_is_free(header)) || (header & SNUG_PINNED)) {
-                if (SNUG_UNLIKELY(header & SNUG_PINNED)) {
-                    add_pin(&pins, from);
-                }
-                from += size;
-                continue;
+        if (SNUG_LIKELY(is_small_filler(header))) {
+            from += snug_small_size(header);
+            if (SNUG_UNLIKELY(from >= end)) {
+                break;
             }
+            header = *snug_header_of(from);
         }
-        while (SNUG_UNLIKELY(to != target)) {
-            const uintptr_t fence = pins.fence;
-            const uintptr_t above = fence < end ? pass_pin(space, &pins) : end;
 
-            if (to != fence) {
-                snug_write_header(space, to, fence - to, SNUG_KIND_FREE);
-                write_start(&writer, starts, to);
-                free_bytes += fence - to;
-            }
-            if (fence - to >= SNUG_LINKED_HOLE_BYTES) {
-                *link = to;
-                link = (snug_word *)to;
-            }
-            if (fence < end) {
-                snug_store_flag(fence, *snug_header_of(fence) - SNUG_PINNED, SNUG_PINNED);
-                keep_start(&writer, starts, fence, above);
-            }
-            to = above;
-        }
-        if (SNUG_LIKELY(header & SNUG_MOVES)) {
-            copy_down(to, from, size);
-            snug_write_header(space, to, size, header & SNUG_TYPE_MASK);
-            write_start(&writer, starts, to);
-        } else if (from < end) {
-            keep_start(&writer, starts, from, from + size);
-        } else {
+        const size_t size = snug_small_size(header & own);
+        if (SNUG_UNLIKELY(!(header & SNUG_MOVES) || !size || to + size > fence)) {
             break;
         }
+        *snug_header_of(to) = (header & own) - SNUG_MOVES;
+        write_start(&writer, starts, to);
+        copy_down(to, from, size);
         to += size;
         from += size;
     }
-    write_start(&writer, starts, end);
-    *writer.word = writer.bits;
-    *link = 0;
+    mover->writer = writer;
+    mover->to = to;
+    return from;
+}
+
+/* Pass 3. `later_holes` are those above the slide's end. */
+static SNUG_NOINLINE void move(struct snug_space *space, uintptr_t later_holes)
+{
+    const uintptr_t end = space->slide_end;
+    uintptr_t from = space->first_gap;
+    snug_word first = 0;
+    struct mover mover = {
+        space, from, {snug_start_word(space->starts, from), 0}, {NO_FENCE, 0}, &first};
+    struct map_writer *const writer = &mover.writer;
+
+    snug_heap.live_bytes += end - space->base;
+    writer->bits = *writer->word & ~(0xFFFFFFFFU >> snug_start_index(from));
+    while ((from = SNUG_FOR_SPEED ? settle_small(&mover, from) : from) < end) {
+        from += settle(&mover, from);
+    }
+    leave_gaps(&mover, end);
+    write_start(writer, space->starts, end);
+    *writer->word = writer->bits | (*writer->word & 0xFFFFFFFFU >> snug_start_index(end));
+    *mover.link = later_holes;
+    space->holes = first;
     space->swept = 0;
-    snug_heap.live_bytes += space->bytes - free_bytes;
+}
+
+/* Sweeps what a bounded slide leaves where it is. */
+SNUG_INLINE uintptr_t sweep_the_rest(struct snug_space *space)
+{
+    if (!EXTENDED || space->slide_end == snug_space_end(space)) {
+        return 0;
+    }
+    return sweep_from(space, space->slide_end);
 }
 
 SNUG_INLINE void slide(const void *stack_pointer)
 {
     for (struct snug_space *space = &snug_heap.space; space; space = next_space(space)) {
-        space->first_gap = plan(space);
+        plan(space);
+        if (EXTENDED) {
+            space->later_holes = sweep_the_rest(space);
+        }
     }
     update(stack_pointer);
     for (struct snug_space *space = &snug_heap.space; space; space = next_space(space)) {
-        move(space, space->first_gap);
+        move(space, EXTENDED ? space->later_holes : 0);
     }
 }
 

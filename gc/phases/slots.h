@@ -61,6 +61,12 @@ SNUG_INLINE SNUG_UNCHECKED_READS void on_word(struct pass *pass, enum pass_name 
 
 SNUG_INLINE void each_slot(struct pass *pass, enum pass_name name, snug_word *slot, uintptr_t end)
 {
+    for (; TIMES(4) > 1 && (uintptr_t)(slot + TIMES(4)) <= end; slot += TIMES(4)) {
+        REPEAT(i, 4)
+        {
+            on_slot(pass, name, slot + i);
+        }
+    }
     for (; (uintptr_t)slot < end && pace(PACE_OBJECT); slot++) {
         on_slot(pass, name, slot);
     }
@@ -78,8 +84,29 @@ SNUG_INLINE SNUG_UNCHECKED_READS void each_word(struct pass *pass, enum pass_nam
 SNUG_INLINE void each_bit(struct pass *pass, enum pass_name name, snug_word *first, uint32_t bits)
 {
     for (; bits && pace(PACE_OBJECT); bits >>= 1, first++) {
-        if (SNUG_LIKELY(bits & 1)) {
+        if (bits & 1) {
             on_slot(pass, name, first);
+        }
+    }
+}
+
+enum {
+    SIMPLE_WORDS = 8
+};
+
+/* The same for a simple object, without a loop. */
+SNUG_INLINE void each_simple(struct pass *pass, enum pass_name name, snug_word *first,
+                             uint32_t bits)
+{
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < SIMPLE_WORDS; i++) {
+        if (SNUG_LIKELY(bits & 1U << i)) {
+            on_slot(pass, name, first + i);
+            if (i && bits < 2U << i) {
+                return;
+            }
+        } else if (i == 1 && bits < 2) {
+            return;
         }
     }
 }
@@ -88,30 +115,39 @@ SNUG_INLINE void each_bit(struct pass *pass, enum pass_name name, snug_word *fir
 struct shape {
     uint32_t header, slots;
 };
+#define NO_SHAPE          \
+    {                     \
+        SNUG_KIND_FREE, 0 \
+    }
 
-/* Whether `header` is that of one object of a short type, which a pass can treat as nothing but
- * `shape->slots`. A short cut: each_pointer does the same with it. */
-SNUG_INLINE bool is_simple(struct shape *shape, enum pass_name name, uint32_t header)
+/* The slots of one object of a short type, if a pass can treat it as nothing but those; else 0. */
+SNUG_INLINE uint32_t simple_slots(enum pass_name name, uint32_t header)
 {
-    if (!SNUG_FOR_SPEED) {
-        return false;
-    }
-    if (SNUG_LIKELY(header == shape->header)) {
-        return true;
-    }
     if ((header & SNUG_TYPE_MASK) < SNUG_KIND_DECLARED) {
-        return false;
+        return 0;
     }
 
     const struct snug_type *const type = snug_type_of(0, header);
     /* Scanned words differ from slots only in that they pin. */
     const uint32_t words = name == MARKING ? type->scanned : 0;
-    if (!type->stride_bytes || snug_size_for(type->stride_bytes) != snug_small_size(header) ||
-        (words && (EXTENDED || snug_heap.sliding)) || !(type->declared | words)) {
-        return false;
+    const bool simple =
+        type->stride_bytes && snug_size_for(type->stride_bytes) == snug_small_size(header) &&
+        !(words && (EXTENDED || snug_heap.sliding)) && !((type->declared | words) >> SIMPLE_WORDS);
+    return simple ? type->declared | words : 0;
+}
+
+/* Whether each_simple will do for an object. A short cut: each_pointer does the same with it. */
+SNUG_INLINE bool is_simple(struct shape *shape, enum pass_name name, uint32_t header)
+{
+    if (SNUG_FOR_SPEED && SNUG_UNLIKELY(header != shape->header)) {
+        const uint32_t slots = simple_slots(name, header);
+
+        if (!slots) {
+            return false;
+        }
+        *shape = (struct shape){header, slots};
     }
-    *shape = (struct shape){header, type->declared | words};
-    return true;
+    return SNUG_FOR_SPEED;
 }
 
 /* An object or array of a type that bit masks describe. */

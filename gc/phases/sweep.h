@@ -7,7 +7,7 @@
 
 /* A smaller gap costs more to visit than it gives, so it waits for a neighbour to die. */
 enum {
-    USEFUL_HOLE_BYTES = 96
+    USEFUL_HOLE_BYTES = 128
 };
 
 /* Clears the start bits between `from` and `to`, and leaves those two. */
@@ -30,75 +30,107 @@ SNUG_INLINE void clear_starts_between(uintptr_t starts, uintptr_t from, uintptr_
     }
 }
 
-/* The end of the run of unmarked objects that starts at `object`, which has `*header`. That becomes
- * the header of the survivor there. The result is at or past `end` if there is none. */
-SNUG_INLINE uintptr_t skip_dead(const struct snug_space *space, uintptr_t object, uint32_t *header,
-                                uintptr_t end)
+/* A walk up through a space. At the end, the header reads as that of a live fixed block. */
+struct walk {
+    const struct snug_space *space;
+    uintptr_t object, end;
+    uint32_t header;
+};
+
+SNUG_INLINE struct walk begin_walk(const struct snug_space *space, uintptr_t object)
 {
-    for (;;) {
-        object += snug_size_of(space, object, *header);
-        pace(PACE_WORD);
-        if (SNUG_UNLIKELY(object >= end)) {
-            expect_end(object, end);
-            return object;
-        }
-        *header = *snug_header_of(object);
-        if (*header & SNUG_MARKED) {
-            return object;
-        }
+    return (struct walk){space, object, snug_space_end(space), *snug_header_of(object)};
+}
+
+SNUG_INLINE bool step(struct walk *walk, size_t size)
+{
+    pace(PACE_STEP);
+    walk->object += size;
+    if (SNUG_UNLIKELY(walk->object >= walk->end)) {
+        expect_end(walk->object, walk->end);
+        walk->header = SNUG_FIXED | SNUG_MARKED;
+        return false;
+    }
+    walk->header = *snug_header_of(walk->object);
+    return true;
+}
+
+SNUG_INLINE size_t size_here(const struct walk *walk)
+{
+    return walk_size(walk->space, walk->object, walk->header);
+}
+
+SNUG_INLINE bool step_to_dead(struct walk *walk, size_t size)
+{
+    return step(walk, size) && SNUG_LIKELY(!(walk->header & SNUG_MARKED));
+}
+
+/* A large object has no small size, and holds this walk until the next round. */
+SNUG_INLINE void skip_dead(struct walk *walk)
+{
+    while (step_to_dead(walk, size_here(walk)) &&
+           AND_AGAIN(step_to_dead(walk, snug_small_size(walk->header)))) {
     }
 }
 
-/* Whether to list a gap that ends at `above`. Among fixed blocks, which never slide, any will do.
- */
-SNUG_INLINE bool is_useful(size_t size, uintptr_t above, uint32_t header, uintptr_t end)
+SNUG_INLINE bool unmark_and_step(struct walk *walk)
 {
-    return SNUG_LIKELY(size >= USEFUL_HOLE_BYTES) ||
-           (SNUG_UNLIKELY((header & SNUG_FIXED) || above == end) && size >= SNUG_LINKED_HOLE_BYTES);
+    snug_store_flag(walk->object, walk->header - SNUG_MARKED, SNUG_MARKED);
+    return step(walk, size_here(walk)) && SNUG_LIKELY(walk->header & SNUG_MARKED);
 }
 
-static SNUG_NOINLINE void sweep(struct snug_space *space)
+SNUG_INLINE void skip_live(struct walk *walk)
 {
-    const uintptr_t end = snug_space_end(space);
-    const uintptr_t starts = space->starts;
-    snug_word first = 0; /* the list is published once it is whole */
+    while (unmark_and_step(walk) && AND_AGAIN(unmark_and_step(walk))) {
+    }
+}
+
+/* Sweeps from `object` to the end, and returns the first hole. */
+static SNUG_NOINLINE uintptr_t sweep_from(struct snug_space *space, uintptr_t object)
+{
+    struct walk walk = begin_walk(space, object);
+    snug_word first = 0;
     snug_word *link = &first;
-    size_t free_bytes = 0;
-    uintptr_t object = space->base;
-    uint32_t header = *snug_header_of(object);
+    size_t listed = 0;
+    size_t unlisted = 0;
 
-    space->wasted = 0;
-    for (;;) {
-        if (!(header & SNUG_MARKED)) {
-            const uintptr_t hole = object;
+    snug_heap.live_bytes += walk.end - object;
+    if (walk.header & SNUG_MARKED) {
+        skip_live(&walk);
+    }
+    while (SNUG_LIKELY(walk.object != walk.end)) {
+        const uintptr_t hole = walk.object;
 
-            object = skip_dead(space, hole, &header, end);
-            clear_starts_between(starts, hole, object);
-            snug_write_header(space, hole, object - hole, SNUG_KIND_FREE);
-            free_bytes += object - hole;
-            if (is_useful(object - hole, object, header, end)) {
-                *link = hole;
-                link = (snug_word *)hole;
-            } else {
-                space->wasted += object - hole;
-            }
-            if (SNUG_UNLIKELY(object == end)) {
-                break;
-            }
+        if (step_to_dead(&walk, size_here(&walk))) {
+            skip_dead(&walk);
+            clear_starts_between(space->starts, hole, walk.object);
         }
-        pace(PACE_OBJECT);
-        snug_store_flag(object, header - SNUG_MARKED, SNUG_MARKED);
-        object += snug_size_of(space, object, header);
-        if (SNUG_UNLIKELY(object >= end)) {
-            expect_end(object, end);
-            break;
+
+        const size_t size = walk.object - hole;
+        write_filler(space, hole, size);
+        /* Among fixed blocks, which never slide, any gap is useful. */
+        if (size >= USEFUL_HOLE_BYTES ||
+            (SNUG_UNLIKELY(walk.header & SNUG_FIXED) && size >= SNUG_LINKED_HOLE_BYTES)) {
+            *link = hole;
+            link = (snug_word *)hole;
+            listed += size;
+        } else {
+            unlisted += size;
         }
-        header = *snug_header_of(object);
+        if (SNUG_LIKELY(walk.object != walk.end)) {
+            skip_live(&walk);
+        }
     }
     *link = 0;
-    space->holes = first;
-    space->swept = free_bytes;
-    snug_heap.live_bytes += space->bytes - free_bytes;
+    space->wasted = unlisted;
+    space->swept = listed + unlisted;
+    snug_heap.live_bytes -= space->swept;
+    return first;
+}
+
+SNUG_INLINE void sweep(struct snug_space *space)
+{
+    space->holes = sweep_from(space, space->base);
 }
 
 #endif
