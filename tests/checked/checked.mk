@@ -32,3 +32,6 @@ checked_sanitizer.expect := ^reading through a stale pointer 1\n=+\n.*AddressSan
 
 $(call program,wiping,tests/checked/wipe.c)
 $(call test,wiping,host64 mps2-an385,default wipe)
+
+$(call program,damage,tests/checked/damage.c)
+$(call test,damage,host32,plain)

@@ -1,0 +1,244 @@
+/* In a production build, a damaged header or link is harmless or ends in snug_panic. It never leads
+ * to an endless loop, or to a write outside the region, which lies between forbidden pages. Only
+ * the page after it may be read, since marking believes a small size until the sweep checks it.
+ *
+ *   damage.elf [FIRST_SEED [COUNT]] */
+#include "check.h"
+#include "random.h"
+#include "snug_fixed.h"
+#include "snug_idle.h"
+#include "snug_internal.h"
+#include "snug_walk.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+
+enum {
+    GUARD_BYTES = 64 << 20,
+    SMALL_REGION_BYTES = 32 << 10,
+    LARGE_REGION_BYTES = 256 << 10, /* here a mover's header can lose its size */
+    SLOTS = 32,
+    SEEDS = 6000,
+};
+
+struct node {
+    struct node *next;
+    void *loose;
+};
+SNUG_TYPE(node, struct node, next);
+
+static void *kept[SLOTS];
+SNUG_ROOT(kept);
+static void *scanned[4], *blocks[4];
+
+static char *region;
+static size_t region_bytes;
+static uint32_t seed, features;
+static sigjmp_buf escape;
+
+enum outcome {
+    SURVIVED,
+    PANICKED,
+    LEFT_THE_REGION,
+    LOOPED,
+};
+
+enum feature {
+    PINS = 1,
+    FIXED = 2,
+    IDLE = 4,
+};
+
+void snug_panic(const char *what, const void *where)
+{
+    (void)what, (void)where;
+    siglongjmp(escape, PANICKED);
+}
+
+static void on_signal(int number)
+{
+    siglongjmp(escape, number == SIGVTALRM ? LOOPED : LEFT_THE_REGION);
+}
+
+static void *inside(void *object, size_t bytes)
+{
+    if (object && ((char *)object < region || (char *)object + bytes > region + region_bytes)) {
+        siglongjmp(escape, LEFT_THE_REGION);
+    }
+    return object;
+}
+
+static void *make_object(void)
+{
+    const size_t bytes = random_below(random_below(16) ? 300 : 6000);
+
+    switch (random_below(4)) {
+    case 0:
+        return inside(snug_bytes(bytes), bytes);
+    case 1:
+        return inside(snug_alloc(bytes), bytes);
+    case 2:
+        return inside(snug_refs(bytes / sizeof(void *)), bytes - bytes % sizeof(void *));
+    default:
+        break;
+    }
+
+    struct node *const node = inside(snug_new(node), sizeof *node);
+    if (node) {
+        node->next = kept[random_below(SLOTS)];
+    }
+    return node;
+}
+
+static void step(void)
+{
+    void **const slot = &kept[random_below(SLOTS)];
+    const uint32_t choice = random_below(64);
+
+    if (choice == 0) {
+        snug_collect();
+    } else if (choice == 1) {
+        (void)snug_stats();
+        (void)snug_pins_in_the_way(NULL, 0);
+    } else if (choice == 2) {
+        scanned[random_below(4)] = *slot;
+    } else if (choice < 6) {
+        *slot = inside(snug_resize(*slot, random_below(400)), 0);
+    } else if (choice == 6 && (features & PINS)) {
+        (void)snug_pin(*slot);
+    } else if (choice < 10 && (features & IDLE)) {
+        (void)snug_idle();
+    } else if (choice < 20 && (features & FIXED)) {
+        void **const block = &blocks[random_below(4)];
+        const size_t bytes = random_below(random_below(8) ? 200 : 5000);
+
+        snug_free(*block);
+        *block = inside(snug_fixed(bytes), bytes);
+    } else {
+        *slot = make_object();
+    }
+}
+
+struct victim {
+    bool free_only;
+    uint32_t seen;
+    uintptr_t address, other;
+};
+
+static bool consider(const struct snug_item *item, void *context)
+{
+    struct victim *const victim = context;
+
+    if ((item->free || !victim->free_only) && random_below(++victim->seen) == 0) {
+        victim->other = victim->address;
+        victim->address = (uintptr_t)item->address;
+    }
+    return true;
+}
+
+static void damage(void)
+{
+    struct victim victim = {.free_only = random_below(2)};
+
+    snug_walk(consider, &victim);
+    if (!victim.address) {
+        return;
+    }
+
+    snug_header *const header = snug_header_of(victim.address);
+    const uint32_t headers[] = {
+        random_word(),
+        0,
+        UINT32_MAX,
+        *header ^ 1U << random_below(32),
+        *header ^ (random_word() & SNUG_SIZE_MASK),
+        *header ^ (random_word() & 0xFF),
+    };
+    const uintptr_t links[] = {
+        random_word(),
+        victim.address,
+        victim.other,
+        (uintptr_t)region + random_below((uint32_t)region_bytes),
+        (uintptr_t)region + random_below((uint32_t)region_bytes / 8) * 8,
+        (uintptr_t)region + region_bytes - random_below(16),
+    };
+    const bool has_link = victim.address + sizeof(snug_word) <= (uintptr_t)region + region_bytes;
+    if (victim.free_only && has_link && random_below(2)) {
+        *(snug_word *)victim.address = links[random_below(6)];
+    } else {
+        *header = headers[random_below(6)];
+    }
+}
+
+static void play(void)
+{
+    memset(kept, 0, sizeof kept);
+    memset(scanned, 0, sizeof scanned);
+    memset(blocks, 0, sizeof blocks);
+    memset(region, 0, region_bytes);
+    random_seed(seed);
+    features = random_below(2) ? random_below(8) : 0;
+    CHECK_EQ(snug_init(region, region_bytes), SNUG_OK);
+    for (uint32_t steps = 20 + random_below(300); steps > 0; steps--) {
+        step();
+    }
+    damage();
+    for (unsigned steps = 0; steps < 300; steps++) {
+        step();
+    }
+}
+
+static enum outcome try_seed(void)
+{
+    const struct itimerval limit = {.it_value = {.tv_usec = 200000}};
+    const int outcome = sigsetjmp(escape, 1);
+
+    if (!outcome) {
+        CHECK_EQ(setitimer(ITIMER_VIRTUAL, &limit, NULL), 0);
+        play();
+    }
+    snug_port_restore(0);
+    return outcome;
+}
+
+static void try_seeds(const char *name, size_t size_bytes, uint32_t first, uint32_t count)
+{
+    char *const zone = mmap(NULL, size_bytes + 2 * (size_t)GUARD_BYTES, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned outcomes[LOOPED + 1] = {0};
+
+    check_begin(name);
+    CHECK(zone != MAP_FAILED);
+    region = zone + GUARD_BYTES;
+    region_bytes = size_bytes;
+    CHECK_EQ(mprotect(region + region_bytes, SNUG_LARGE_BYTES, PROT_READ), 0);
+    CHECK_EQ(mprotect(region, region_bytes, PROT_READ | PROT_WRITE), 0);
+    for (seed = first; seed - first < count && outcomes[LOOPED] < 5; seed++) {
+        const enum outcome outcome = try_seed();
+
+        if (outcomes[outcome]++ < 10 && outcome > PANICKED) {
+            check_note(outcome == LOOPED ? "looped with seed" : "left the region with seed", seed);
+        }
+    }
+    check_note("panics", outcomes[PANICKED]);
+    CHECK_EQ(outcomes[LEFT_THE_REGION] + outcomes[LOOPED], 0);
+    CHECK(outcomes[PANICKED] > 0 || count < 100);
+    check_end();
+}
+
+int main(int argc, char **argv)
+{
+    const uint32_t first = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 0) : 1;
+    const uint32_t count = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 0) : argc > 1 ? 1 : SEEDS;
+    const struct sigaction action = {.sa_handler = on_signal};
+
+    CHECK_EQ(sigaction(SIGSEGV, &action, NULL), 0);
+    CHECK_EQ(sigaction(SIGVTALRM, &action, NULL), 0);
+    try_seeds("damage_in_a_small_region", SMALL_REGION_BYTES, first, count);
+    try_seeds("damage_in_a_large_region", LARGE_REGION_BYTES, first, count);
+    return check_summary();
+}
