@@ -82,8 +82,8 @@ void snug_visit_finalisers(const struct snug_visitor *visitor)
     /* Without this hook, the lists are those of an earlier heap. */
     for (unsigned list = SNUG_WAITING_LIST; snug_heap.on_copy && list <= SNUG_DUE_LIST; list++) {
         for (struct snug_watch *watch = snug_first_watch((enum snug_watch_list)list); watch;
-             watch = watch->next) {
-            void *slots[] = {watch, list == SNUG_DUE_LIST ? watch->target : NULL};
+             watch = snug_next_watch(watch)) {
+            void *slots[] = {watch, list == SNUG_DUE_LIST ? snug_watch_target(watch) : NULL};
 
             visitor->slots(slots, slots + 2);
         }
