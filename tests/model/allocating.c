@@ -217,7 +217,10 @@ static void check_resized(uintptr_t result, uintptr_t original, size_t data_byte
         tally.copied++;
     }
     if (object->shape != SHAPE_BYTES) {
-        check_zero(result + kept, result + object->usable_bytes);
+        /* A flexible type is resized by whole words. */
+        const size_t unit = shapes[object->shape].fixed_bytes ? WORD_BYTES : 1;
+
+        check_zero(result + (kept + unit - 1) / unit * unit, result + object->usable_bytes);
     }
     remember(result, object->usable_bytes);
     attach(object);

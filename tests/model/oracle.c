@@ -117,7 +117,8 @@ static void revive(uint32_t collection)
                 }
                 /* A resize may have passed the finaliser to a copy since. */
                 if (object->address != outside.argument) {
-                    reach(object, (uintptr_t)snug_watch_target((const struct snug_watch *)record->target));
+                    reach(object,
+                          (uintptr_t)snug_watch_target((const struct snug_watch *)record->target));
                 }
                 record->watched = object->target;
             }

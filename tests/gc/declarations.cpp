@@ -1,0 +1,2 @@
+/* The same declarations serve C++. */
+#include "declarations.c" // NOLINT(bugprone-suspicious-include)

@@ -1,0 +1,22 @@
+gc_test.sources := tests/gc/support.c
+
+# $(call gc_test,SOURCE,BOARDS[,CONFIGS]). Each run scales itself to the board's RAM.
+gc_name = gc-$(subst .,-,$(1:.c=))
+gc_test = $(call program,$(gc_name),tests/gc/$1)$(eval $(gc_name).uses += gc_test)$(call test,$(gc_name),$2)
+
+# One board for each processor and for each extreme of RAM.
+gc_boards := $(HOSTS) microbit mps2-an385 sifive_e
+
+$(call gc_test,pointers.c,$(HOSTS) $(EMULATED))
+$(call gc_test,capacity.c,$(HOSTS) $(EMULATED))
+$(call gc_test,refusals.c,$(gc_boards))
+$(call gc_test,services.c,$(gc_boards))
+$(call gc_test,marking.c,$(gc_boards))
+$(call gc_test,declarations.c,$(gc_boards))
+$(call gc_test,declarations.cpp,host64 mps2-an385)
+$(call test,gc-marking,host32,depth1)
+$(call test,gc-marking,host64,depth2)
+$(call test,gc-pointers,mps2-an385,newlib picolibc)
+
+$(call script,gc-compile-time,python3 tests/gc/test_compile_time.py)
+PACKAGES += clang g++

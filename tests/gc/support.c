@@ -1,0 +1,192 @@
+/* See support.h. */
+#include "support.h"
+
+#include "board.h"
+#include "snug_check.h"
+#include "snug_scheduler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HOST_MEMORY_BYTES = 33 << 20
+};
+
+SNUG_TYPE(node, struct node, next, other);
+
+void *roots[8];
+SNUG_ROOT(roots);
+uintptr_t statics[4];
+struct snug_range ranges[3];
+struct snug_bank banks[2];
+struct pretence pretence;
+
+static struct snug_layout layout;
+static uintptr_t random_state; /* skipped, since it may look like an address */
+
+char *memory(void)
+{
+    if (!layout.stack_top) {
+        snug_port_layout(&layout);
+#if ON_HOST
+        layout.region.from = aligned_alloc(SNUG_PAGE_BYTES, HOST_MEMORY_BYTES);
+        layout.region.to = (const char *)layout.region.from + HOST_MEMORY_BYTES;
+#endif
+        CHECK(layout.region.from && memory_bytes() >= 8192);
+    }
+    return (char *)layout.region.from;
+}
+
+size_t memory_bytes(void)
+{
+    if (!layout.stack_top) {
+        (void)memory();
+    }
+    return (size_t)((const char *)layout.region.to - (const char *)layout.region.from);
+}
+
+size_t at_most(size_t bytes, size_t limit)
+{
+    return bytes < limit ? bytes : limit;
+}
+
+static void lock(void)
+{
+    pretence.lock_depth++;
+}
+
+static void unlock(void)
+{
+    CHECK(pretence.lock_depth-- > 0);
+}
+
+static void visit(const struct snug_visitor *visitor, const void *stack_pointer)
+{
+    (void)stack_pointer;
+    visitor->stack(pretence.stack, pretence.stack + COUNT_OF(pretence.stack));
+    snug_visit_preempted(visitor, pretence.registers,
+                         pretence.registers + COUNT_OF(pretence.registers));
+}
+
+static const void *stack_top(void)
+{
+    return layout.stack_top;
+}
+
+static bool task_waiting(void)
+{
+    return pretence.task_waiting;
+}
+
+static const char *task_name(void)
+{
+    return "test";
+}
+
+void start_heap_with_stack(size_t region_bytes)
+{
+    static struct snug_range skipped[2];
+
+    CHECK(region_bytes <= memory_bytes());
+    CHECK_EQ(pretence.lock_depth, 0);
+    memset(roots, 0, sizeof roots);
+    memset(statics, 0, sizeof statics);
+    memset(ranges, 0, sizeof ranges);
+    memset(banks, 0, sizeof banks);
+    memset(&pretence, 0, sizeof pretence);
+
+    snug_set_scheduler(NULL);
+    CHECK_EQ(snug_init(memory(), region_bytes), SNUG_OK);
+    CHECK(snug_add_skip(&skipped[0], &pretence, sizeof pretence));
+    CHECK(snug_add_skip(&skipped[1], &random_state, sizeof random_state));
+}
+
+void start_heap(size_t region_bytes)
+{
+    static const struct snug_scheduler scheduler = {lock,      unlock,       visit,
+                                                    stack_top, task_waiting, task_name};
+
+    start_heap_with_stack(region_bytes);
+    snug_set_scheduler(&scheduler);
+}
+
+struct node *new_node(uintptr_t value)
+{
+    struct node *const node = snug_new(node);
+
+    CHECK(node);
+    node->value = value;
+    return node;
+}
+
+NOINLINE void leave_garbage(size_t bytes)
+{
+    CHECK(snug_bytes(bytes));
+}
+
+size_t footprint(size_t data_bytes)
+{
+    return (data_bytes + 4 + 7) / 8 * 8;
+}
+
+size_t collect(void)
+{
+    snug_collect();
+    CHECK(snug_verify(NULL));
+    return snug_stats().live_bytes;
+}
+
+static uint8_t pattern_at(size_t index, unsigned seed)
+{
+    return (uint8_t)((index + index / 7 + seed) % 7 + 1);
+}
+
+void write_pattern(void *bytes, size_t count, unsigned seed)
+{
+    for (size_t i = 0; i < count; i++) {
+        ((uint8_t *)bytes)[i] = pattern_at(i, seed);
+    }
+}
+
+bool has_pattern(const void *bytes, size_t count, unsigned seed)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (((const uint8_t *)bytes)[i] != pattern_at(i, seed)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool is_zero(const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (((const uint8_t *)bytes)[i]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+size_t random_below(size_t bound)
+{
+    random_state = (uint32_t)random_state * 1664525U + 1013904223U;
+    return (random_state >> 8) % bound;
+}
+
+static void (*volatile pending)(void);
+
+static void on_alarm(void)
+{
+    CHECK(snug_port_in_interrupt());
+    pending();
+    pending = NULL;
+}
+
+void in_interrupt(void (*handler)(void))
+{
+    pending = handler;
+    snug_board_set_alarm(100, on_alarm);
+    while (pending) {
+    }
+}

@@ -1,0 +1,83 @@
+"""Declarations that cannot be right do not compile, and say why, in C and C++."""
+import subprocess
+import unittest
+from pathlib import Path
+
+COMPILERS = {
+    "gcc": ["gcc", "-std=c11", "-xc"],
+    "g++": ["gcc", "-std=c++17", "-xc++"],
+    "clang": ["clang", "-std=c11", "-xc"],
+    "clang++": ["clang", "-std=c++17", "-xc++"],
+}
+FLAGS = ["-fsyntax-only", "-ffreestanding", "-DSNUG_COMPILER_FLAGS_SET", "-Igc", "-Iarch", "-"]
+
+FIELD = "a declared field must be a pointer"
+ALIGNED = "must be aligned"
+ROOT = "a root must be a pointer"
+
+# Each has a twin that differs only in the mistake, and must compile.
+MISTAKES = [
+    ("struct s { %s f; }; SNUG_TYPE(s, struct s, f);", "void *", "uintptr_t", FIELD),
+    ("struct s { %s f; }; SNUG_EXACT_TYPE(s, struct s, f);", "int *", "double", FIELD),
+    ("struct s { %s f[4]; }; SNUG_TYPE(s, struct s, f);", "char *", "char", FIELD),
+    ("struct s { void *p; %s f[2][4]; }; SNUG_TYPE(s, struct s, f[1]);", "char *", "long", FIELD),
+    ("struct s { void *p; char f[8][8]; }; SNUG_TYPE(s, struct s, %s);", "p", "f", FIELD),
+    ("struct s { struct { void *p; } f; }; SNUG_TYPE(s, struct s, %s);", "f.p", "f", FIELD),
+    ("struct s { void *p; union { void *p; long n; } f; }; SNUG_TYPE(s, struct s, %s);",
+     "p", "f", FIELD),
+    ("struct s { void *f; }; SNUG_TYPE(s, struct s, %s);", "f", "missing", "missing"),
+    ("struct %s s { char c; void *f; }; SNUG_TYPE(s, struct s, f);",
+     "", "__attribute__((packed))", ALIGNED),
+    ("struct %s s { void *f; char c; }; SNUG_TYPE(s, struct s, f);",
+     "", "__attribute__((packed))", ALIGNED),
+    ("struct %s s { char c; void *t[]; }; SNUG_FLEX_TYPE(s, t, struct s);",
+     "", "__attribute__((packed))", ALIGNED),
+    ("struct s { %s f; char t[]; }; SNUG_FLEX_TYPE(s, t, struct s, f);", "void *", "long", FIELD),
+    ("struct __attribute__((aligned(%s))) s { void *f; }; SNUG_TYPE(s, struct s, f);",
+     "8", "16", "aligned to 8 bytes"),
+    ("static %s r; SNUG_ROOT(r);", "void *", "uintptr_t", ROOT),
+    ("static %s r[8]; SNUG_ROOT(r);", "char *", "char", ROOT),
+    ("static struct { void *p; } r; SNUG_ROOT(%s);", "r.p", "r", ROOT),
+]
+
+
+def compile_text(compiler, text, flags=()):
+    return subprocess.run([*COMPILERS[compiler], *flags, *FLAGS], input=text, text=True,
+                          capture_output=True, check=False)
+
+
+def with_header(text):
+    return f'#include "snug.h"\n{text}\n'
+
+
+class Declarations(unittest.TestCase):
+    def test_each_mistake_is_refused_with_its_reason(self):
+        for compiler in COMPILERS:
+            for template, right, wrong, reason in MISTAKES:
+                with self.subTest(compiler=compiler, text=template % wrong):
+                    twin = compile_text(compiler, with_header(template % right))
+                    self.assertEqual(twin.returncode, 0, twin.stderr)
+                    result = compile_text(compiler, with_header(template % wrong))
+                    self.assertNotEqual(result.returncode, 0)
+                    errors = [line for line in result.stderr.splitlines() if "error" in line]
+                    self.assertIn(reason, "\n".join(errors))
+
+    def test_impossible_options_are_refused(self):
+        for option in "SNUG_MARK_STACK_DEPTH=0", "SNUG_CHECKED=2":
+            result = compile_text("gcc", with_header(""), [f"-D{option}"])
+            self.assertIn(f"#error \"{option.split('=')[0]} must", result.stderr)
+
+    def test_each_public_header_compiles_alone(self):
+        parts = {"snug_internal.h", "snug_each.h", "snug_config.h", "snug_compiler.h"}
+        headers = [path.name for path in Path("gc").glob("snug*.h") if path.name not in parts]
+        self.assertIn("snug.h", headers)
+        for compiler in "gcc", "g++":
+            for header in headers:
+                with self.subTest(compiler=compiler, header=header):
+                    result = compile_text(compiler, f'#include "{header}"\n',
+                                          ["-Wall", "-Wextra", "-Wpedantic", "-Werror"])
+                    self.assertEqual(result.returncode, 0, result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
