@@ -25,8 +25,8 @@ extern inline __attribute__((always_inline, gnu_inline)) void *(memcpy)(void *to
     return snug_real_memcpy(to, from, bytes);
 }
 
-extern inline __attribute__((always_inline, gnu_inline)) void *(memset)(void *to, int value,
-                                                                        size_t bytes)
+extern inline
+    __attribute__((always_inline, gnu_inline)) void *(memset)(void *to, int value, size_t bytes)
 {
     return snug_real_memset(to, value, bytes);
 }

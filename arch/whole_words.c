@@ -116,7 +116,7 @@ ENTRY void *memset(void *to, int value, size_t bytes)
 #ifdef __ARM_EABI__
 /* What Clang calls instead (Arm run-time ABI, "Memory copying, clearing, and setting"). The
  * suffixes promise an alignment. They are weak because picolibc's bzero brings its own. */
-#define ABI_NAMES(function, name, ...)                                                    \
+#define ABI_NAMES(function, name, ...)                                                  \
     void *__aeabi_##name(__VA_ARGS__) __attribute__((weak, used, alias(#function)));    \
     void *__aeabi_##name##4(__VA_ARGS__) __attribute__((weak, used, alias(#function))); \
     void *__aeabi_##name##8(__VA_ARGS__) __attribute__((weak, used, alias(#function)))

@@ -17,9 +17,10 @@ enum snug_window {
 #error "Clang has no pragma for Snug's settings: pass SNUG_CFLAGS_clang from gc/flags.mk"
 #elif defined(__OPTIMIZE__)
 #pragma GCC optimize("no-ivopts", "no-tree-ter")
-/* Any such pragma makes GCC forget that -ffreestanding and -fno-builtin imply this. */
+/* Any such pragma makes GCC forget that -ffreestanding and -fno-builtin imply this. They show
+ * in whether a function that the program is unlikely to have declared is built in. */
 #ifdef __has_builtin
-#if !__has_builtin(memset)
+#if !__has_builtin(cprojl)
 #pragma GCC optimize("no-tree-loop-distribute-patterns")
 #endif
 #endif

@@ -15,7 +15,13 @@
 static inline void snug_riscv_visit_operands(const struct snug_visitor *visitor, uintptr_t pc,
                                              const uint32_t *x)
 {
-    enum { LOOKAHEAD = 24, LOAD = 0x03, STORE = 0x23, JALR = 0x67, JAL = 0x6F };
+    enum {
+        LOOKAHEAD = 24,
+        LOAD = 0x03,
+        STORE = 0x23,
+        JALR = 0x67,
+        JAL = 0x6F
+    };
     const uint16_t *next = (const uint16_t *)pc;
 
     for (unsigned i = 0; i < LOOKAHEAD; i++) {
