@@ -25,36 +25,33 @@ static uint32_t kind_bit(uint32_t header)
 /* Moves the records of dead objects to the end of the due list, and drops cancelled ones. */
 static void find_due(void)
 {
-    struct snug_watch *waiting = snug_first_watch(SNUG_WAITING_LIST);
-    struct snug_watch *due = snug_first_watch(SNUG_DUE_LIST);
-    struct snug_watch **end = &due;
+    struct snug_veiled *link = &snug_watches.lists[SNUG_WAITING_LIST];
+    struct snug_veiled *end = &snug_watches.lists[SNUG_DUE_LIST];
 
-    for (; *end; end = &(*end)->next) {
+    for (struct snug_watch *watch; (watch = snug_unveil(end)); end = &watch->next) {
         snug_pace(20);
     }
-    for (struct snug_watch **link = &waiting; *link;) {
-        struct snug_watch *const watch = *link;
+    for (struct snug_watch *watch; (watch = snug_unveil(link));) {
+        const void *const object = snug_watch_target(watch);
 
-        if (snug_survives(watch->target)) {
+        if (snug_survives(object)) {
             link = &watch->next;
             continue;
         }
         *link = watch->next;
-        if (watch->target) {
-            watch->next = NULL;
-            *end = watch;
+        if (object) {
+            snug_veil(&watch->next, NULL);
+            snug_veil(end, watch);
             end = &watch->next;
             finalisers.due++;
         }
     }
-    snug_set_first_watch(SNUG_WAITING_LIST, waiting);
-    snug_set_first_watch(SNUG_DUE_LIST, due);
 }
 
 static void keep(enum snug_watch_list list, const struct snug_visitor *marker)
 {
-    for (struct snug_watch *watch = snug_first_watch(list); watch; watch = watch->next) {
-        void *slots[] = {watch, watch->target};
+    for (struct snug_watch *watch = snug_first_watch(list); watch; watch = snug_next_watch(watch)) {
+        void *slots[] = {watch, snug_watch_target(watch)};
 
         marker->slots(slots, slots + 2);
     }
@@ -75,10 +72,11 @@ static void follow_copy(uintptr_t object, uintptr_t copy)
         return;
     }
     snug_lock();
-    for (enum snug_watch_list list = SNUG_WAITING_LIST; list <= SNUG_DUE_LIST; list++) {
-        for (struct snug_watch *watch = snug_first_watch(list); watch; watch = watch->next) {
-            if ((uintptr_t)watch->target == object) {
-                watch->target = (void *)copy;
+    for (unsigned list = SNUG_WAITING_LIST; list <= SNUG_DUE_LIST; list++) {
+        for (struct snug_watch *watch = snug_first_watch(list); watch;
+             watch = snug_next_watch(watch)) {
+            if ((uintptr_t)snug_watch_target(watch) == object) {
+                snug_veil(&watch->target, (void *)copy);
             }
         }
     }
@@ -126,9 +124,7 @@ struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *o
     install();
     finalisers.kinds |= kind_bit(found.header);
     finaliser->finalise = finalise;
-    finaliser->watch.target = object;
-    finaliser->watch.next = snug_first_watch(SNUG_WAITING_LIST);
-    snug_set_first_watch(SNUG_WAITING_LIST, &finaliser->watch);
+    snug_add_watch(SNUG_WAITING_LIST, &finaliser->watch, object);
     snug_unlock();
     return finaliser;
 }
@@ -140,8 +136,8 @@ bool snug_cancel_finaliser(struct snug_finaliser *finaliser)
     }
     snug_lock();
 
-    const bool stopped = finaliser->watch.target;
-    finaliser->watch.target = NULL;
+    const bool stopped = snug_unveil(&finaliser->watch.target);
+    snug_veil(&finaliser->watch.target, NULL);
     snug_unlock();
     return stopped;
 }
@@ -156,11 +152,11 @@ static bool run_one(void)
 
     struct snug_watch *const watch = snug_first_watch(SNUG_DUE_LIST);
     if (watch) {
-        snug_set_first_watch(SNUG_DUE_LIST, watch->next);
+        snug_watches.lists[SNUG_DUE_LIST] = watch->next;
         finalisers.due--;
         finalise = ((struct snug_finaliser *)watch)->finalise;
-        object = watch->target;
-        watch->target = NULL;
+        object = snug_watch_target(watch);
+        snug_veil(&watch->target, NULL);
     }
     snug_unlock();
     if (object) {

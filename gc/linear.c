@@ -39,17 +39,9 @@ struct tour {
 /* In the caller's frame, below what a collection scans. Under the lock. */
 static struct tour *tour;
 
-static uint32_t size_mask_of(const struct snug_space *space)
-{
-    return SNUG_SIZE_MASK & ((1U << space->forward_shift) - 1);
-}
-
 static size_t size_of(const struct snug_space *space, uintptr_t object)
 {
-    const uint32_t header = *snug_header_of(object);
-
-    return header & SNUG_MOVES ? snug_mover_size(space, object, header, size_mask_of(space))
-                               : snug_size_of(space, object, header);
+    return snug_planned_size(space, object, snug_planned_header(object, snug_own_bits(space)));
 }
 
 /* Whether an object at rest is one that the traversal places. */
@@ -69,11 +61,8 @@ static uintptr_t address_in(uintptr_t object)
 static void set_address(uintptr_t object, uintptr_t address)
 {
     const struct snug_space *const space = tour->space;
-    uint32_t header = *snug_header_of(object);
+    const uint32_t header = snug_planned_header(object, snug_own_bits(space));
 
-    if (header & SNUG_MOVES) {
-        header &= size_mask_of(space) | SNUG_TYPE_MASK;
-    }
     *snug_header_of(object) = snug_mover_header(header, address, space->base, space->forward_shift);
 }
 

@@ -152,6 +152,11 @@ static SNUG_NOINLINE void move_cells(struct free_finger *finger, uintptr_t first
     const size_t cell_bytes = snug_cell_bytes(finger->slab);
 
     while (bits) {
+        /* There are as many free cells below the meeting as survivors above it. */
+        if (!finger->slab) {
+            snug_damaged(first);
+        }
+
         const uint32_t holes = snug_free_cells(finger->slab, finger->group);
         const uintptr_t base = snug_cell_at(finger->slab, finger->group * SNUG_GROUP_CELLS);
         uint32_t left = holes;

@@ -137,13 +137,12 @@ static SNUG_NOINLINE void trace_from(const struct snug_slab *slab, uintptr_t cel
                                      const struct snug_visitor *marker)
 {
     const struct snug_type *const type = snug_type_of(cell, slab->kind);
-    const uint32_t only_slots =
-        SNUG_FOR_SPEED && type->stride_bytes && !type->scanned ? type->declared : 0;
+    const uint32_t only_slots = type->stride_bytes && !type->scanned ? type->declared : 0;
     uintptr_t stack[CELL_STACK_DEPTH];
     struct tracer tracer = {begin_pass(), marker, slab, stack + CELL_STACK_DEPTH};
 
     for (tracer.pass.top = stack; pace(PACE_OBJECT); cell = *--tracer.pass.top) {
-        if (SNUG_LIKELY(only_slots)) {
+        if (SNUG_FOR_SPEED && SNUG_LIKELY(only_slots)) {
             each_bit(&tracer.pass, MARKING, (snug_word *)cell, only_slots);
         } else {
             each_pointer(&tracer.pass, MARKING, cell, slab->kind, cell + snug_cell_bytes(slab));

@@ -21,7 +21,7 @@ struct snug_weak *snug_weak(const void *target);
 /* The target, as an ordinary pointer; or NULL once a collection has found nothing but weak
  * references and finalisers leading to it. NULL for `weak` gives NULL.
  *
- * Cost: one load. */
+ * Cost: constant, with no lock. */
 void *snug_weak_get(const struct snug_weak *weak);
 
 #ifdef __cplusplus

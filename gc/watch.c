@@ -18,20 +18,15 @@ bool snug_survives(const void *pointer)
     return snug_watched(pointer).header & SNUG_MARKED;
 }
 
-/* Nothing has moved yet, so each link is read before it is rewritten. */
-static void update(enum snug_watch_list list, const struct snug_visitor *updater)
+/* Returns the old pointer, which is good until objects move. */
+static void *update(struct snug_veiled *veiled, const struct snug_visitor *updater)
 {
-    struct snug_watch *watch = snug_first_watch(list);
-    void *first = watch;
+    void *const old = snug_unveil(veiled);
+    void *slot = old;
 
-    updater->slots(&first, &first + 1);
-    snug_set_first_watch(list, first);
-    while (watch) {
-        struct snug_watch *const next = watch->next;
-
-        updater->slots((void **)watch, (void **)(watch + 1));
-        watch = next;
-    }
+    updater->slots(&slot, &slot + 1);
+    snug_veil(veiled, slot);
+    return old;
 }
 
 static void on_event(enum snug_event event, const struct snug_visitor *visitor)
@@ -42,7 +37,10 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
         }
     }
     for (unsigned list = 0; event == SNUG_EVENT_UPDATE && list < SNUG_WATCH_LISTS; list++) {
-        update((enum snug_watch_list)list, visitor);
+        for (struct snug_watch *watch = update(&snug_watches.lists[list], visitor); watch;
+             watch = update(&watch->next, visitor)) {
+            update(&watch->target, visitor);
+        }
     }
 }
 

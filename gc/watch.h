@@ -7,9 +7,30 @@
 
 #include "snug_internal.h"
 
+/* A pointer that no scan recognises. In static data a plain one would keep and pin its object, and
+ * in a bytes object the checked build would report it. Use it only while no collection can start.
+ */
+struct snug_veiled {
+    uintptr_t negated;
+};
+
+/* The barriers stop the compiler from holding the negated form for any longer than it is told. */
+SNUG_INLINE void snug_veil(struct snug_veiled *veiled, const void *pointer)
+{
+    __asm__ volatile("" : "+r"(pointer) : : "memory");
+    veiled->negated = -(uintptr_t)pointer;
+}
+
+SNUG_INLINE void *snug_unveil(const struct snug_veiled *veiled)
+{
+    void *pointer = (void *)-veiled->negated;
+
+    __asm__ volatile("" : "+r"(pointer) : : "memory");
+    return pointer;
+}
+
 struct snug_watch {
-    struct snug_watch *next;
-    void *volatile target;
+    struct snug_veiled next, target;
 };
 
 enum snug_watch_list {
@@ -28,30 +49,33 @@ enum snug_watch_step {
 
 /* Under the lock. */
 struct snug_watches {
-    /* Static data is scanned, so a plain pointer here would keep and pin the first record. */
-    uintptr_t negated_firsts[SNUG_WATCH_LISTS];
+    struct snug_veiled lists[SNUG_WATCH_LISTS];
     void (*steps[SNUG_WATCH_STEPS])(const struct snug_visitor *marker);
 };
 extern struct snug_watches snug_watches;
 
 SNUG_INLINE struct snug_watch *snug_first_watch(enum snug_watch_list list)
 {
-    return (struct snug_watch *)-snug_watches.negated_firsts[list];
+    return snug_unveil(&snug_watches.lists[list]);
 }
 
 SNUG_INLINE struct snug_watch *snug_next_watch(const struct snug_watch *watch)
 {
-    return watch->next;
+    return snug_unveil(&watch->next);
 }
 
 SNUG_INLINE void *snug_watch_target(const struct snug_watch *watch)
 {
-    return watch->target;
+    return snug_unveil(&watch->target);
 }
 
-SNUG_INLINE void snug_set_first_watch(enum snug_watch_list list, struct snug_watch *first)
+/* Under the lock: puts `watch` at the head of `list`. */
+SNUG_INLINE void snug_add_watch(enum snug_watch_list list, struct snug_watch *watch,
+                                const void *target)
 {
-    snug_watches.negated_firsts[list] = -(uintptr_t)first;
+    snug_veil(&watch->target, target);
+    watch->next = snug_watches.lists[list];
+    snug_veil(&snug_watches.lists[list], watch);
 }
 
 /* Under the lock: has collections run the steps. The first call after snug_init empties all. */

@@ -9,28 +9,26 @@ struct snug_weak {
 static void clear_dead_targets(const struct snug_visitor *marker)
 {
     (void)marker;
-    for (struct snug_watch *watch = snug_first_watch(SNUG_WEAK_LIST); watch; watch = watch->next) {
-        if (!snug_survives(watch->target)) {
-            watch->target = NULL;
+    for (struct snug_watch *watch = snug_first_watch(SNUG_WEAK_LIST); watch;
+         watch = snug_next_watch(watch)) {
+        if (!snug_survives(snug_watch_target(watch))) {
+            snug_veil(&watch->target, NULL);
         }
     }
 }
 
 static void prune(const struct snug_visitor *marker)
 {
-    struct snug_watch *first = snug_first_watch(SNUG_WEAK_LIST);
+    struct snug_veiled *link = &snug_watches.lists[SNUG_WEAK_LIST];
 
     (void)marker;
-    for (struct snug_watch **link = &first; *link;) {
-        struct snug_watch *const watch = *link;
-
-        if (snug_survives(watch) && watch->target) {
+    for (struct snug_watch *watch; (watch = snug_unveil(link));) {
+        if (snug_survives(watch) && snug_watch_target(watch)) {
             link = &watch->next;
         } else {
             *link = watch->next;
         }
     }
-    snug_set_first_watch(SNUG_WEAK_LIST, first);
 }
 
 struct snug_weak *snug_weak(const void *target)
@@ -51,20 +49,24 @@ struct snug_weak *snug_weak(const void *target)
         return NULL;
     }
     snug_lock();
-    weak->watch.target = (void *)target;
     if (in_heap) {
         snug_use_watches();
         snug_watches.steps[SNUG_CLEAR_WEAK] = clear_dead_targets;
         snug_watches.steps[SNUG_PRUNE_WEAK] = prune;
-        weak->watch.next = snug_first_watch(SNUG_WEAK_LIST);
-        snug_set_first_watch(SNUG_WEAK_LIST, &weak->watch);
+        snug_add_watch(SNUG_WEAK_LIST, &weak->watch, target);
+    } else {
+        snug_veil(&weak->watch.target, target);
     }
     snug_unlock();
     return weak;
 }
 
-/* No lock: from the load on, the target is in a register, which keeps and pins it. */
+/* No lock: once the target is in a register, that keeps and pins it. */
 void *snug_weak_get(const struct snug_weak *weak)
 {
-    return weak ? weak->watch.target : NULL;
+    const uint32_t interrupts = snug_port_mask();
+    void *const target = weak ? snug_unveil(&weak->watch.target) : NULL;
+
+    snug_port_restore(interrupts);
+    return target;
 }

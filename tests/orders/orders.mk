@@ -8,6 +8,7 @@ orders_test = $(call program,orders_$1,tests/orders/$1.c tests/orders/support.c)
 $(foreach name,weak pools linear,$(call orders_test,$(name),$(HOSTS) mps2-an385 virt))
 
 $(call test,orders_pools,mps2-an385,wipe)
+$(call test,orders_manual,host64,checked)
 $(call orders_test,manual,host64 mps2-an385)
 $(call orders_test,tasks,host32 mps2-an385 virt)
 orders_tasks.uses += kernel

@@ -31,7 +31,7 @@ extern volatile size_t stack_gap_bytes;
         {                              \
             char gap[stack_gap_bytes]; \
             SNUG_KEEP(gap);            \
-            (call);                    \
+            (void)(call);              \
             SNUG_KEEP(gap);            \
         }                              \
         scrub_stack();                 \
