@@ -27,7 +27,7 @@ SNUG_INLINE size_t advance_run(size_t granules)
             *snug_header_of(snug_run_start()) = (uint32_t)(run << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
         }
         run = hole_granules(space, hole);
-        space->holes = *(snug_word *)hole;
+        space->holes = next_hole(hole);
         snug_heap.cursor = hole / SNUG_GRANULE_BYTES;
         snug_heap.limit = hole / SNUG_GRANULE_BYTES + run;
     }
@@ -44,8 +44,17 @@ void *snug_finish(uintptr_t object, size_t size, uint32_t kind)
 {
     if (kind != SNUG_KIND_BYTES && object) {
         volatile snug_header *const header = snug_header_of(object);
+        volatile snug_header *word = header + 1;
+        const snug_header *const last = snug_header_of(object + size) - 1;
 
-        snug_clear(object, object + size - SNUG_HEADER_BYTES);
+        if (SNUG_UNLIKELY(!SNUG_FOR_SPEED || size > 96)) {
+            snug_clear(object, (uintptr_t)(last + 1));
+        } else {
+            for (*word = 0; word != last; word += 2) {
+                word[1] = 0;
+                word[2] = 0;
+            }
+        }
         /* One store, since another task may collect at any moment. Nobody else holds the object,
          * so the most that it can overwrite is a stale mark. */
         *header = (*header & SNUG_SIZE_MASK) + kind;
@@ -69,6 +78,15 @@ static bool hook_asks_for_retry(size_t data_bytes)
     return retry;
 }
 
+static void note_request(size_t size)
+{
+    const size_t bounded = size < SNUG_LEAST_USEFUL_BYTES  ? SNUG_LEAST_USEFUL_BYTES
+                           : size < SNUG_MOST_USEFUL_BYTES ? size
+                                                           : SNUG_MOST_USEFUL_BYTES;
+
+    snug_heap.useful_bytes = (3 * snug_heap.useful_bytes + bounded) / 4;
+}
+
 uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const void *stack_pointer)
 {
     for (unsigned round = 0;; round++) {
@@ -81,6 +99,7 @@ uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const vo
             return 0;
         }
         for (bool slid = false; !(object = take(size, context)) && !slid;) {
+            note_request(size);
             slid = snug_heap.fragmented || snug_heap.retrying;
             snug_heap.collector->collect(stack_pointer, slid);
             snug_heap.retrying = true;

@@ -10,11 +10,14 @@ void snug_seal(void)
     const uintptr_t run = snug_run_start();
     const size_t size = snug_run_bytes();
 
+    if (!snug_heap.limit) {
+        return;
+    }
     /* The holes that became runs lie below all that are left, and the rover may be among them. */
     if (!space->holes || (uintptr_t)space->rover < space->holes) {
         space->rover = &space->holes;
     }
-    snug_heap.has_objects = snug_has_objects();
+    snug_heap.has_objects = true;
     if (size) {
         snug_write_header(space, run, size, SNUG_KIND_FREE);
     }
@@ -31,29 +34,27 @@ void snug_seal(void)
 
 uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
 {
-    /* Go on from the rover, and then try the whole list. */
-    bool whole = space->rover == &space->holes;
-    size_t passed = 0;
+    bool (*const pace)(int32_t) = snug_heap.pace;
+    snug_word *const rover = space->rover;
+    snug_word *link = rover;
+    size_t unused = space->wasted;
+    bool wrapped = false;
 
-    for (snug_word *link = space->rover;;) {
+    /* Once round the list, from the rover. */
+    do {
         const uintptr_t hole = *link;
 
-        if (!hole && whole) {
-            /* When most of what a sweep found went unused, another would do no better. */
-            if (space->swept && space->wasted + passed > space->swept - space->swept / 3) {
-                snug_heap.fragmented = true;
+        if (SNUG_UNLIKELY(!hole)) {
+            if (wrapped) {
+                snug_damaged((uintptr_t)link); /* the list has lost the rover */
             }
-            return 0;
-        }
-        if (!hole) {
+            wrapped = true;
             link = &space->holes;
-            whole = true;
-            passed = 0;
             continue;
         }
 
         const size_t room = hole_size(space, hole);
-        if (room >= size) {
+        if (SNUG_UNLIKELY(room >= size)) {
             const uintptr_t object = cut(space, link, hole, room, size);
 
             space->rover = link;
@@ -61,13 +62,20 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
             snug_heap.has_objects = true;
             return object;
         }
-        passed += room;
-        snug_pace(40);
-        if (passed > space->bytes) {
-            snug_damaged(hole); /* the list loops */
-        }
+        unused += room;
         link = (snug_word *)hole;
+        next_hole(hole); /* for its check */
+        if (SNUG_UNLIKELY(pace)) {
+            pace(40);
+        }
+
+    } while (link != rover);
+
+    /* When most of what a sweep found went unused, another would do no better. */
+    if (space->swept && unused > space->swept - space->swept / 3) {
+        snug_heap.fragmented = true;
     }
+    return 0;
 }
 
 uintptr_t snug_take(size_t size, uintptr_t bits)

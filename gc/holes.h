@@ -10,27 +10,38 @@ SNUG_INLINE size_t hole_granules(const struct snug_space *space, uintptr_t hole)
 {
     size_t room;
 
-    if (SNUG_UNLIKELY(__builtin_sub_overflow(space->bytes, hole - space->base, &room))) {
+    if (SNUG_UNLIKELY(__builtin_sub_overflow(space->end, hole, &room))) {
         snug_damaged(hole);
     }
 
     /* Rotated, so that any bit but those of a filler's size makes it too large. */
     const uint32_t bits = *snug_header_of(hole) - SNUG_KIND_FREE;
     size_t granules = bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
-    /* No call, since interrupts may be masked. A word follows the last page's entry. */
-    if (SNUG_UNLIKELY(!granules)) {
-        granules = snug_page_entry(space, hole)[1] / SNUG_GRANULE_BYTES;
-        granules = granules ? granules : SIZE_MAX;
+    if (SNUG_UNLIKELY(granules - 1 >= room / SNUG_GRANULE_BYTES)) {
+        if (granules) {
+            snug_damaged(hole);
+        }
+        granules = snug_read_large_size(space, hole) /
+                   SNUG_GRANULE_BYTES; /* not by a call, since interrupts may be masked */
     }
-    if (SNUG_UNLIKELY(granules > room / SNUG_GRANULE_BYTES)) {
-        snug_damaged(hole);
-    }
+
     return granules;
 }
 
 SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
 {
     return hole_granules(space, hole) * SNUG_GRANULE_BYTES;
+}
+
+/* The hole after `hole`, or 0. Links must lead up, so no walk can loop or leave the space below. */
+SNUG_INLINE uintptr_t next_hole(uintptr_t hole)
+{
+    const uintptr_t next = *(snug_word *)hole;
+
+    if (SNUG_UNLIKELY(next - 1 < hole)) {
+        snug_damaged(hole);
+    }
+    return next;
 }
 
 /* Cuts `size` bytes from the top of `hole`, which has `room` and is found through `link`. */
@@ -40,7 +51,7 @@ SNUG_INLINE uintptr_t cut(struct snug_space *space, snug_word *link, uintptr_t h
     const size_t left = room - size;
 
     if (left < SNUG_LINKED_HOLE_BYTES) {
-        *link = *(snug_word *)hole;
+        *link = next_hole(hole);
         space->rover = link;
     }
     snug_write_header(space, hole, left, SNUG_KIND_FREE);

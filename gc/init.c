@@ -52,6 +52,7 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
     snug_format_space(&snug_heap.space, layout->region);
 
     snug_heap.largest_space_bytes = snug_heap.space.bytes;
+    snug_heap.useful_bytes = SNUG_LEAST_USEFUL_BYTES;
     snug_heap.stack_top = layout->stack_top;
     snug_heap.collector = &snug_plain_collector;
     snug_heap.take = snug_take;

@@ -31,6 +31,9 @@ static bool resize_in_place(uintptr_t object, size_t data_bytes)
     const uintptr_t end = object + snug_size_for(data_bytes);
     const bool before_run = old_end == snug_run_start() && old_end < snug_run_end();
 
+    if (old_end > snug_space_end(space)) {
+        snug_damaged(object);
+    }
     if (end > (before_run ? snug_run_end() : old_end)) {
         return false;
     }
@@ -102,7 +105,7 @@ void *snug_resize(void *pointer, size_t size_bytes)
 
     /* A cell cannot grow, so it becomes an ordinary array of its type. */
     const bool pooled = snug_is_slab(*snug_header_of(found));
-    const struct snug_cell self = pooled ? snug_heap.cells->find(found, object)
+    const struct snug_cell self = pooled ? snug_cells(found)->find(found, object)
                                          : (struct snug_cell){found, 0, *snug_header_of(found)};
     const uint32_t header = self.header;
     const uint32_t kind = header & SNUG_TYPE_MASK;

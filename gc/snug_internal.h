@@ -47,6 +47,8 @@ enum snug_event {
 struct snug_extension {
     struct snug_extension *next;
     void (*on)(enum snug_event event, const struct snug_visitor *visitor);
+    bool allows_short; /* needs no MARKED event, and does not mind dead objects being kept for a
+                          time */
 };
 
 struct snug_collector {
@@ -88,7 +90,7 @@ SNUG_INLINE bool snug_in_space(const struct snug_space *space, uintptr_t address
 
 SNUG_INLINE uintptr_t snug_space_end(const struct snug_space *space)
 {
-    return space->base + space->bytes;
+    return space->end;
 }
 
 SNUG_INLINE bool snug_is_start(uintptr_t starts, uintptr_t address)
@@ -273,6 +275,14 @@ SNUG_INLINE size_t snug_planned_size(const struct snug_space *space, uintptr_t o
 /* The least filler that can hold a link. */
 #define SNUG_LINKED_HOLE_BYTES (2 * sizeof(snug_word))
 
+/* A hole costs more to visit than it gives if the next request is unlikely to fit. So the least
+ * that a sweep lists follows the size of the requests that start collections, between these bounds.
+ */
+enum {
+    SNUG_LEAST_USEFUL_BYTES = 32,
+    SNUG_MOST_USEFUL_BYTES = 224
+};
+
 /* The run is [start, end); it is empty when they are equal, and their value then means nothing.
  * Read both under the lock, or with interrupts masked. */
 SNUG_INLINE uintptr_t snug_run_start(void)
@@ -360,6 +370,15 @@ struct snug_cell_hooks {
 SNUG_INLINE bool snug_is_slab(uint32_t header)
 {
     return (header & SNUG_TYPE_MASK) == SNUG_KIND_CELLS;
+}
+
+/* The hooks for `slab`, whose header cannot be right if there are no pools. */
+SNUG_INLINE const struct snug_cell_hooks *snug_cells(uintptr_t slab)
+{
+    if (SNUG_UNLIKELY(!snug_heap.cells)) {
+        snug_damaged(slab);
+    }
+    return snug_heap.cells;
 }
 
 struct snug_extras {

@@ -47,6 +47,7 @@ void snug_format_space(struct snug_space *space, struct snug_span region)
     space->starts = map - lowest / SNUG_BLOCK_BYTES * 4;
     space->base = base;
     space->bytes = end - base;
+    space->end = end;
     while (space->bytes / SNUG_GRANULE_BYTES >> (32 - shift)) {
         shift--;
     }
@@ -161,7 +162,7 @@ void snug_clear(uintptr_t from, uintptr_t to)
         }
     }
 #endif
-    while ((uintptr_t)word < to) {
-        *word++ = 0;
+    for (; (uintptr_t)word < to; word++) {
+        *word = 0;
     }
 }

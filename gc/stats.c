@@ -25,11 +25,8 @@ struct snug_stats snug_stats(void)
     for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
         stats.total_bytes += space->bytes;
         for (uintptr_t hole = snug_heap.collecting ? 0 : space->holes; hole;
-             hole = *(snug_word *)hole) {
+             hole = next_hole(hole)) {
             count_hole(&stats, hole_size(space, hole));
-            if (stats.free_bytes > stats.total_bytes) {
-                snug_damaged(hole);
-            }
         }
     }
     if (snug_heap.bins) {
@@ -62,7 +59,7 @@ size_t snug_size(const void *pointer)
         return 0;
     }
     if (snug_is_slab(*snug_header_of(object))) {
-        const struct snug_cell cell = snug_heap.cells->find(object, address);
+        const struct snug_cell cell = snug_cells(object)->find(object, address);
 
         return cell.start ? cell.start + cell.size_bytes - address : 0;
     }

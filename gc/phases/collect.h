@@ -3,6 +3,7 @@
 #define SNUG_PHASES_COLLECT_H
 
 #include "mark.h"
+#include "settled.h"
 #include "slide.h"
 #include "sweep.h"
 
@@ -27,6 +28,23 @@ SNUG_INLINE void unmark(struct snug_space *space)
     space->dirty = 0;
 }
 
+/* Returns false if it gave way. */
+SNUG_INLINE bool mark_all(const void *stack_pointer)
+{
+    mark(stack_pointer);
+    if (EXTENDED) {
+        snug_extras.may_give_way = false;
+        snug_extras.stale_marks = snug_extras.giving_way;
+    }
+
+    const bool done = !(EXTENDED && snug_extras.giving_way);
+    if (done) {
+        snug_notify(SNUG_EVENT_MARKED, &marker);
+    }
+    snug_heap.marking = false;
+    return done;
+}
+
 SNUG_INLINE void reclaim(const void *stack_pointer)
 {
     if (EXTENDED && snug_heap.sliding) {
@@ -37,7 +55,7 @@ SNUG_INLINE void reclaim(const void *stack_pointer)
     }
     snug_heap.live_bytes = 0;
     snug_heap.collections++;
-    snug_heap.fragmented = false;
+
     if (snug_heap.sliding) {
         snug_heap.slides++;
         snug_heap.pinned_objects = 0;
@@ -52,6 +70,9 @@ SNUG_INLINE void reclaim(const void *stack_pointer)
             sweep(space);
         }
     }
+    if (SNUG_FOR_SPEED && !EXTENDED) {
+        find_settled();
+    }
     if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
         snug_heap.peak_live_bytes = snug_heap.live_bytes;
     }
@@ -62,6 +83,7 @@ static void collect(const void *stack_pointer, bool sliding)
     snug_seal();
     snug_heap.collecting = true;
     snug_heap.sliding = sliding;
+    snug_heap.fragmented = false;
     if (EXTENDED) {
         snug_extras.giving_way = false;
         snug_extras.countdown = 0;
@@ -79,18 +101,12 @@ static void collect(const void *stack_pointer, bool sliding)
             unmark(space);
         }
     }
-    mark(stack_pointer);
-    if (EXTENDED) {
-        snug_extras.may_give_way = false;
-        snug_extras.stale_marks = snug_extras.giving_way;
-    }
-    if (EXTENDED && snug_extras.giving_way) {
-        snug_heap.marking = false;
-        snug_heap.space.holes = holes;
-    } else {
-        snug_notify(SNUG_EVENT_MARKED, &marker);
-        snug_heap.marking = false;
+    if (!sliding && may_be_short()) {
+        collect_short(stack_pointer);
+    } else if (mark_all(stack_pointer)) {
         reclaim(stack_pointer);
+    } else {
+        snug_heap.space.holes = holes;
     }
     snug_notify(SNUG_EVENT_END, NULL);
     snug_heap.collecting = false;

@@ -19,7 +19,7 @@
 #define SNUG_APART
 #endif
 #define TIMES(n) (SNUG_FOR_SPEED && !EXTENDED ? (n) : 1)
-#define AND_AGAIN(test) (TIMES(2) == 1 || ((test) && (test) && (test)))
+#define THRICE(test) (TIMES(2) == 1 || ((test) && (test) && (test)))
 #define REPEAT(i, n) _Pragma("GCC unroll 8") for (unsigned i = 0; i < TIMES(n); i++)
 
 /* Roughly what each step costs, in cycles, and how much work goes between calls of the pacer. */
@@ -86,6 +86,32 @@ SNUG_INLINE void write_filler(const struct snug_space *space, uintptr_t filler, 
         size = 0;
     }
     *snug_header_of(filler) = snug_size_field(size) + SNUG_KIND_FREE;
+}
+
+/* Clears the words [word, last) of a map, of which there is at least one. The stores are volatile,
+ * or the compiler would call memset. */
+SNUG_INLINE void clear_map(volatile uint32_t *word, volatile uint32_t *last)
+{
+    if (TIMES(4) == 1) {
+        do {
+            *word++ = 0;
+            pace(PACE_WORD);
+        } while (word != last);
+        return;
+    }
+    /* From both ends, so that a short stretch takes no loop. The last stores may overlap. */
+    *word++ = 0;
+    *--last = 0;
+    if (word < last) {
+        *word++ = 0;
+        *--last = 0;
+        for (; word < last; word += 2, last -= 2) {
+            word[0] = 0;
+            word[1] = 0;
+            last[-1] = 0;
+            last[-2] = 0;
+        }
+    }
 }
 
 /* Ends a walk that has reached `object`: sizes that are right lead exactly to the end. */

@@ -105,7 +105,7 @@ SNUG_INLINE void reach(struct pass *pass, uintptr_t pointer, bool pin)
     if (SNUG_LIKELY(!(header << (32 - SNUG_SIZE_SHIFT)))) {
         snug_store_flag(object, header + SNUG_MARKED, SNUG_MARKED);
     } else if (is_cells(header)
-                   ? snug_heap.cells->reach(object, pointer, pin)
+                   ? snug_cells(object)->reach(object, pointer, pin)
                    : SNUG_LIKELY(!(header & SNUG_MARKED) && header << (32 - SNUG_SIZE_SHIFT) !=
                                                                 (uint32_t)SNUG_KIND_FREE
                                                                     << (32 - SNUG_SIZE_SHIFT))) {
@@ -159,6 +159,9 @@ static SNUG_UNCHECKED_READS void mark_stack(const void *from, const void *to)
 
     for (const snug_word *word = word_up(from);
          (uintptr_t)word < word_down(to) && pace(2 * PACE_WORD); word++) {
+        word = skip_others(word, word_down(to), pass.base - SNUG_WINDOW_BYTES,
+                           pass.bytes + SNUG_WINDOW_BYTES);
+
         const uintptr_t above = *word + SNUG_WINDOW_BYTES;
         const size_t offset = above - pass.base;
 
@@ -182,7 +185,7 @@ static SNUG_NOINLINE SNUG_UNCHECKED_READS uintptr_t *trace(uintptr_t *top, uintp
 
     if (is_cells(header)) {
         snug_heap.mark_top = top;
-        snug_heap.cells->visit(object, &marker, false);
+        snug_cells(object)->visit(object, &marker, false);
         return snug_heap.mark_top;
     }
     pass.top = top;

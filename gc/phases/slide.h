@@ -198,7 +198,7 @@ static SNUG_APART void update_object(uintptr_t object, uint32_t header, uintptr_
     struct pass pass = begin_pass();
 
     if (is_cells(header)) {
-        snug_heap.cells->visit(object, &updater, true);
+        snug_cells(object)->visit(object, &updater, true);
     } else {
         each_pointer(&pass, UPDATING, object, header, snug_words_end(object, next - object));
     }
@@ -259,12 +259,14 @@ struct map_writer {
 
 SNUG_HOT void write_start(struct map_writer *writer, uintptr_t starts, uintptr_t object)
 {
-    const uint32_t *const word = snug_start_word(starts, object);
+    uint32_t *const word = snug_start_word(starts, object);
 
-    while (SNUG_UNLIKELY(writer->word != word)) {
-        *(volatile uint32_t *)writer->word++ = writer->bits;
-        writer->bits = 0;
-        pace(PACE_WORD);
+    if (SNUG_UNLIKELY(writer->word != word)) {
+        *writer->word = writer->bits;
+        if (writer->word + 1 != word) {
+            clear_map(writer->word + 1, word);
+        }
+        *writer = (struct map_writer){word, 0};
     }
     writer->bits |= snug_start_bit(object);
 }
@@ -281,32 +283,47 @@ SNUG_HOT void keep_start(struct map_writer *writer, uintptr_t starts, uintptr_t 
     }
 }
 
-/* Copies an object's data to a lower address. The stores are volatile, or the compiler would call
- * memmove. */
+/* Copies as many of `words` as make whole groups of 8, and returns how many. The stores are
+ * volatile, or the compiler would call memmove. */
+static SNUG_NOINLINE __attribute__((unused)) size_t copy_long(volatile snug_header *to,
+                                                              const snug_header *from, size_t words)
+{
+    const snug_header *const end = from + words / 8 * 8;
+
+    do {
+#pragma GCC unroll 4
+        for (int i = 0; i < 8; i += 2) {
+            const uint32_t low = from[i];
+            const uint32_t high = from[i + 1];
+
+            to[i] = low;
+            to[i + 1] = high;
+        }
+        from += 8;
+        to += 8;
+        __asm__("" : "+r"(to)); /* or GCC spends an instruction on each address */
+        pace(PACE_STEP);
+    } while (from != end);
+    return words / 8 * 8;
+}
+
+/* Copies an object's data to a lower address. */
 SNUG_INLINE void copy_down(uintptr_t to, uintptr_t from, size_t size)
 {
     volatile snug_header *target = (volatile snug_header *)to;
     const snug_header *source = (const snug_header *)from;
-    size_t pairs = size / SNUG_GRANULE_BYTES - 1;
+    const snug_header *const last = snug_header_of(from + size) - 1;
 
-    for (; SNUG_FOR_SPEED && SNUG_UNLIKELY(pairs >= 4); pairs -= 4, source += 8, target += 8) {
-#pragma GCC unroll 4
-        for (int i = 0; i < 8; i += 2) {
-            const uint32_t low = source[i];
-            const uint32_t high = source[i + 1];
+    if (SNUG_FOR_SPEED && SNUG_UNLIKELY(size > 48)) {
+        const size_t words = copy_long(target, source, (size_t)(last - source));
 
-            target[i] = low;
-            target[i + 1] = high;
-        }
-        pace(PACE_STEP);
+        source += words;
+        target += words;
     }
     *target = *source;
-    for (; pairs; pairs--, source += 2, target += 2) {
-        const uint32_t low = source[1];
-        const uint32_t high = source[2];
-
-        target[1] = low;
-        target[2] = high;
+    while (source != last) {
+        *++target = *++source;
+        *++target = *++source;
         pace(PACE_WORD);
     }
 }
@@ -331,6 +348,9 @@ static SNUG_NOINLINE void leave_gaps(struct mover *mover, uintptr_t target)
         const uintptr_t fence = pinned ? mover->pins.fence : target;
         const uintptr_t above = pinned ? pass_pin(space, &mover->pins) : target;
 
+        if (to > fence || target > snug_space_end(space)) {
+            snug_damaged(to);
+        }
         if (to != fence) {
             snug_write_header(space, to, fence - to, SNUG_KIND_FREE);
             write_start(&mover->writer, space->starts, to);

@@ -23,8 +23,11 @@ enum pass_name {
 
 SNUG_INLINE struct pass begin_pass(void)
 {
-    return (struct pass){snug_heap.space.base, snug_heap.space.starts,        snug_heap.space.bytes,
-                         snug_heap.mark_top,   snug_heap.space.forward_shift, NULL};
+    const struct snug_space *const space = &snug_heap.space;
+    const size_t skipped = SNUG_FOR_SPEED && !EXTENDED ? snug_heap.unmarked_bytes : 0;
+
+    return (struct pass){space->base + skipped, space->starts,        space->bytes - skipped,
+                         snug_heap.mark_top,    space->forward_shift, NULL};
 }
 
 /* What each pass does with a declared slot, and what marking does with any other word. */
@@ -72,10 +75,27 @@ SNUG_INLINE void each_slot(struct pass *pass, enum pass_name name, snug_word *sl
     }
 }
 
+/* Steps over words whose value is not in [low, low + span), which most are not. It may stop early.
+ */
+SNUG_INLINE SNUG_UNCHECKED_READS const snug_word *skip_others(const snug_word *word, uintptr_t end,
+                                                              uintptr_t low, size_t span)
+{
+    for (; TIMES(4) > 1 && (uintptr_t)(word + 4) < end; word += 4) {
+        REPEAT(i, 4)
+        {
+            if (SNUG_UNLIKELY(word[i] - low < span)) {
+                return word + i;
+            }
+        }
+    }
+    return word;
+}
+
 SNUG_INLINE SNUG_UNCHECKED_READS void each_word(struct pass *pass, enum pass_name name,
                                                 const snug_word *word, uintptr_t end)
 {
     for (; (uintptr_t)word < end && pace(PACE_WORD); word++) {
+        word = name == MARKING ? skip_others(word, end, pass->base, pass->bytes) : word;
         on_word(pass, name, word);
     }
 }

@@ -5,28 +5,24 @@
 
 #include "common.h"
 
-/* A smaller gap costs more to visit than it gives, so it waits for a neighbour to die. */
-enum {
-    USEFUL_HOLE_BYTES = 128
-};
-
 /* Clears the start bits between `from` and `to`, and leaves those two. */
 SNUG_INLINE void clear_starts_between(uintptr_t starts, uintptr_t from, uintptr_t to)
 {
     uint32_t *word = snug_start_word(starts, from);
     uint32_t *const last = snug_start_word(starts, to);
-    const uint32_t up_to_from = (uint32_t)(INT32_MIN >> snug_start_index(from));
-    const uint32_t before_to = (uint32_t)(INT32_MIN >> snug_start_index(to)) << 1;
+    const uint32_t after = snug_start_index(~from);
+    const uint32_t before = snug_start_index(to);
+    const uint32_t head = *word >> after << after;
+    const uint32_t tail = *last << before >> before;
 
-    if (word == last) {
-        *word &= up_to_from | ~before_to;
+    if (SNUG_UNLIKELY(word == last)) {
+        *word = head | tail;
         return;
     }
-    *word &= up_to_from;
-    *last &= ~before_to;
-    while (SNUG_UNLIKELY(++word != last)) {
-        *(volatile uint32_t *)word = 0;
-        pace(PACE_WORD);
+    *word = head;
+    *last = tail;
+    if (SNUG_UNLIKELY(++word != last)) {
+        clear_map(word, last);
     }
 }
 
@@ -65,11 +61,12 @@ SNUG_INLINE bool step_to_dead(struct walk *walk, size_t size)
     return step(walk, size) && SNUG_LIKELY(!(walk->header & SNUG_MARKED));
 }
 
-/* A large object has no small size, and holds this walk until the next round. */
+/* Only one step in four looks for a large object. The others take its small size of 0,
+ * which holds the walk where it is. */
 SNUG_INLINE void skip_dead(struct walk *walk)
 {
-    while (step_to_dead(walk, size_here(walk)) &&
-           AND_AGAIN(step_to_dead(walk, snug_small_size(walk->header)))) {
+    while (THRICE(step_to_dead(walk, snug_small_size(walk->header))) &&
+           step_to_dead(walk, size_here(walk))) {
     }
 }
 
@@ -81,7 +78,7 @@ SNUG_INLINE bool unmark_and_step(struct walk *walk)
 
 SNUG_INLINE void skip_live(struct walk *walk)
 {
-    while (unmark_and_step(walk) && AND_AGAIN(unmark_and_step(walk))) {
+    while (unmark_and_step(walk) && THRICE(unmark_and_step(walk))) {
     }
 }
 
@@ -91,39 +88,40 @@ static SNUG_NOINLINE uintptr_t sweep_from(struct snug_space *space, uintptr_t ob
     struct walk walk = begin_walk(space, object);
     snug_word first = 0;
     snug_word *link = &first;
-    size_t listed = 0;
-    size_t unlisted = 0;
+    size_t free_bytes = 0;
 
     snug_heap.live_bytes += walk.end - object;
+    space->wasted = 0;
     if (walk.header & SNUG_MARKED) {
         skip_live(&walk);
     }
     while (SNUG_LIKELY(walk.object != walk.end)) {
         const uintptr_t hole = walk.object;
 
-        if (step_to_dead(&walk, size_here(&walk))) {
+        if (TIMES(2) == 1 || step_to_dead(&walk, snug_small_size(walk.header))) {
             skip_dead(&walk);
             clear_starts_between(space->starts, hole, walk.object);
         }
 
         const size_t size = walk.object - hole;
-        write_filler(space, hole, size);
+        free_bytes += size;
         /* Among fixed blocks, which never slide, any gap is useful. */
-        if (size >= USEFUL_HOLE_BYTES ||
+        if (SNUG_LIKELY(size >= snug_heap.useful_bytes) ||
             (SNUG_UNLIKELY(walk.header & SNUG_FIXED) && size >= SNUG_LINKED_HOLE_BYTES)) {
+            write_filler(space, hole, size);
             *link = hole;
             link = (snug_word *)hole;
-            listed += size;
         } else {
-            unlisted += size;
+            write_filler(space, hole, size);
+            space->wasted += size;
         }
-        if (SNUG_LIKELY(walk.object != walk.end)) {
-            skip_live(&walk);
+        if (SNUG_UNLIKELY(walk.object == walk.end)) {
+            break;
         }
+        skip_live(&walk);
     }
     *link = 0;
-    space->wasted = unlisted;
-    space->swept = listed + unlisted;
+    space->swept = free_bytes;
     snug_heap.live_bytes -= space->swept;
     return first;
 }
