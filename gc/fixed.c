@@ -14,7 +14,7 @@ SNUG_INLINE void *take_at_hand(struct snug_bins *bins, size_t size, uint32_t kin
         }
         room = binned_size(&snug_heap.space, *head_of(bins, bin));
     }
-    return take_top(bins, bin, room, size, kind);
+    return must_join_first(bins, room) ? NULL : take_top(bins, bin, room, size, kind);
 }
 
 static SNUG_NOINLINE void *allocate(size_t data_bytes, uint32_t request)
@@ -163,7 +163,7 @@ SNUG_INLINE bool free_at_hand(uintptr_t block)
         return false;
     }
     put_in_bin(bins, block, snug_small_size(header));
-    ((struct snug_fixed_state *)bins)->patience--;
+    *patience_of(bins) -= (int32_t)snug_small_size(header);
     return true;
 }
 

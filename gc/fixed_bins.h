@@ -32,7 +32,7 @@ enum {
 
 struct snug_fixed_state {
     struct snug_bins bins; /* the first space's */
-    int32_t patience;      /* frees to go until joining neighbours is worth a walk */
+    int32_t patience;      /* bytes that the bins may gain before a join is worth its walk */
     uintptr_t late_frees;  /* linked by their first words; changed with interrupts masked */
     size_t cleared_bytes;  /* at the top of the first space, since snug_init */
     uintptr_t large_hole;  /* a hint: where the bins were last filled; negated, to pin nothing */
@@ -50,6 +50,12 @@ extern struct snug_fixed_state snug_fixed_state;
 #define BIN_STEP static inline __attribute__((unused))
 #define FOR_SPEED 0
 #endif
+
+/* From the first space's bins, whose address is at hand. */
+SNUG_INLINE int32_t *patience_of(struct snug_bins *bins)
+{
+    return &((struct snug_fixed_state *)bins)->patience;
+}
 
 SNUG_INLINE snug_word *head_of(struct snug_bins *bins, size_t bin)
 {

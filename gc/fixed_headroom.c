@@ -1,5 +1,6 @@
 /* The headroom: free memory that is kept off the list of holes, so that no object can have it.
  * A fixed block that finds no other room gives it up, and it is made again from what is left. */
+#include "checked.h"
 #include "fixed_bins.h"
 #include "holes.h"
 
@@ -52,7 +53,7 @@ bool snug_set_headroom(size_t size_bytes)
     snug_lock();
     if (!snug_heap.collecting && size_bytes < snug_heap.space.bytes) {
         snug_fixed_install();
-        wanted_size = block_size_for(size_bytes);
+        wanted_size = block_size_for(size_bytes + (SNUG_CHECKED ? GUARD_BYTES : 0));
         snug_fixed_state.keep_headroom = size_bytes ? keep_headroom : NULL;
         snug_collect();
         kept = !size_bytes || is_whole();

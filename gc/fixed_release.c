@@ -3,10 +3,11 @@
 #include "holes.h"
 #include "snug_banks.h"
 
-/* A walk waits for one free in this many of the items that the last one passed, so that its cost
- * for each free is bounded. */
+/* A walk waits until the bins have gained this much for each item that the last one passed. That
+ * bounds its cost for each byte freed. Waiting much longer lets a program that frees in bursts,
+ * as an interpreter does, scatter its blocks over twice the memory. */
 enum {
-    ITEMS_PER_FREE = 2
+    PATIENCE_BYTES = 8
 };
 
 struct snug_fixed_state snug_fixed_state;
@@ -61,8 +62,8 @@ void snug_fixed_give(struct snug_space *space, uintptr_t block, size_t size)
 
 void snug_fixed_release(uintptr_t block)
 {
+    snug_fixed_state.patience -= (int32_t)snug_small_size(*snug_header_of(block));
     snug_fixed_give(snug_space_of(block), block, size_of_block(block));
-    snug_fixed_state.patience--;
 }
 
 void snug_fixed_release_later(uintptr_t block)
@@ -156,5 +157,5 @@ void snug_fixed_join(bool keep_bins)
         *link = 0;
         space->rover = &space->holes;
     }
-    snug_fixed_state.patience = (int32_t)(items / ITEMS_PER_FREE);
+    snug_fixed_state.patience = (int32_t)(items * PATIENCE_BYTES);
 }

@@ -214,13 +214,13 @@ static void fill_bins(struct snug_space *space)
 static uintptr_t take_from(struct snug_space *space, struct request *request)
 {
     const bool small = request->size < SNUG_LARGE_BYTES;
-    uintptr_t block = take_binned(space, request);
 
-    request->anchored = true;
-    if (!block && snug_fixed_state.patience < 0) {
+    if (snug_fixed_state.patience < 0) {
         snug_fixed_join(true);
-        block = take_binned(space, request);
     }
+
+    uintptr_t block = take_binned(space, request);
+    request->anchored = true;
     if (!block && small) {
         if (!refill_bins(space)) {
             fill_bins(space);
@@ -311,6 +311,9 @@ void *snug_fixed_obtain(uintptr_t size, uintptr_t wanted, const void *stack_poin
 
 static void count_bins(size_t *free_bytes, size_t *largest_bytes)
 {
+    /* An object gets binned memory only through a collection, which may put another there. */
+    const bool obtainable = !snug_has_objects() && !snug_fixed_state.keep_headroom;
+
     for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
         size_t total = 0;
 
@@ -323,7 +326,7 @@ static void count_bins(size_t *free_bytes, size_t *largest_bytes)
                 if (!size || total > space->bytes) {
                     snug_damaged(block);
                 }
-                *largest_bytes = size > *largest_bytes ? size : *largest_bytes;
+                *largest_bytes = obtainable && size > *largest_bytes ? size : *largest_bytes;
             }
         }
         *free_bytes += total;

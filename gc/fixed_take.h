@@ -4,9 +4,10 @@
 
 #include "fixed_bins.h"
 
-/* A block keeps a smaller surplus, which would serve few requests. */
 enum {
-    LEAST_SPLIT_BYTES = 16
+    LEAST_SPLIT_BYTES = 16,
+    /* A block of this size is not split while smaller ones are waiting to be joined. */
+    PRECIOUS_BYTES = 1024,
 };
 
 /* Whether a free has nothing to check or wipe, and the build is not for size. */
@@ -36,11 +37,24 @@ SNUG_INLINE unsigned next_bin(const struct snug_bins *bins, unsigned bin)
     return SNUG_LIKELY(larger) ? (unsigned)__builtin_ctz(larger) : 0;
 }
 
+/* Whether a request for `size` takes all of a block that has `room`. A sliver would soon hold some
+ * small, long-lived block, and part its neighbours for good. */
+SNUG_INLINE bool takes_all(size_t size, size_t room)
+{
+    return room - size < LEAST_SPLIT_BYTES + (SNUG_CHECKED ? 0 : size / 4);
+}
+
+SNUG_INLINE bool must_join_first(struct snug_bins *bins, size_t room)
+{
+    return SNUG_UNLIKELY(room >= PRECIOUS_BYTES && *patience_of(bins) < 0);
+}
+
 SNUG_INLINE void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
 {
     const uintptr_t block = *head_of(bins, bin);
 
     drop_head(bins, bin, block);
+    *patience_of(bins) += (int32_t)room;
     *snug_header_of(block) = snug_size_field(room) + kind + FIXED_BITS;
     return hand_out(&snug_heap.space, block, room, kind);
 }
@@ -53,7 +67,7 @@ SNUG_INLINE void *take_top(struct snug_bins *bins, unsigned bin, size_t room, si
     const size_t left = room - size;
     const uintptr_t block = rest + left;
 
-    if (left < LEAST_SPLIT_BYTES) {
+    if (takes_all(size, room)) {
         return take_whole(bins, bin, room, kind);
     }
     if (left >= LAST_BIN_BYTES) {
@@ -77,15 +91,17 @@ SNUG_INLINE void *take_alone(size_t size_bytes, void *otherwise(size_t size_byte
         unsigned bin = bin_for(size);
         const size_t room = head_size(bins, bin);
 
-        if (SNUG_LIKELY(room >= size)) {
-            return SNUG_LIKELY(room - size < LEAST_SPLIT_BYTES)
-                       ? take_whole(bins, bin, room, SNUG_KIND_UNTYPED)
-                       : take_top(bins, bin, room, size, SNUG_KIND_UNTYPED);
+        /* A block of the same class is too small, so that this wraps, or not worth a split. */
+        if (SNUG_LIKELY(takes_all(size, room))) {
+            return take_whole(bins, bin, room, SNUG_KIND_UNTYPED);
         }
         bin = next_bin(bins, bin);
         if (SNUG_LIKELY(bin)) {
-            return take_top(bins, bin, binned_size(&snug_heap.space, *head_of(bins, bin)), size,
-                            SNUG_KIND_UNTYPED);
+            const size_t larger = binned_size(&snug_heap.space, *head_of(bins, bin));
+
+            if (!must_join_first(bins, larger)) {
+                return take_top(bins, bin, larger, size, SNUG_KIND_UNTYPED);
+            }
         }
     }
     return otherwise(size_bytes);

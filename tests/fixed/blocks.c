@@ -86,7 +86,7 @@ static void any_power_of_two_aligns(void)
         void *const spacer = snug_fixed(alignment % 61);
         void *const block = snug_fixed_with(40, alignment, true, 0);
 
-        CHECK(block && (uintptr_t)block % alignment == 0 && snug_size(block) < 40 + 32);
+        CHECK(block && (uintptr_t)block % alignment == 0 && snug_size(block) < 80);
         CHECK(snug_verify(NULL));
         snug_free(spacer);
         snug_free(block);
