@@ -2,6 +2,7 @@
 #include "startup.h"
 
 #include "board.h"
+#include "snug_port.h"
 
 #include <stdlib.h>
 #ifdef __PICOLIBC__
@@ -48,4 +49,19 @@ __attribute__((used)) void snug_start(void)
         __init_array_start[i]();
     }
     exit(program());
+}
+
+/* Kept for the C library's glue, which may join the link after link-time optimisation. */
+__attribute__((used)) void snug_board_exit(int status)
+{
+    (void)snug_port_mask();
+#ifdef SNUG_BOARD_REAL
+    (void)status;
+#else
+    /* SYS_EXIT_EXTENDED, with the reason ADP_Stopped_ApplicationExit. */
+    snug_semihost(0x20, (const uint32_t[]){0x20026, (uint32_t)status});
+#endif
+    for (;;) {
+        __asm__ volatile("wfi");
+    }
 }

@@ -30,6 +30,9 @@ void snug_board_other_interrupt(uint32_t cause);
 /* Prepares static data, the board and the C library, and runs `main`. Needs only a stack. */
 __attribute__((noreturn)) void snug_start(void);
 
+/* Asks the emulator for a service. With no debugger attached, silicon would fault. */
+void snug_semihost(uint32_t operation, const void *argument);
+
 /* Write to the UART without the C library, from any context. A newline goes out as CR LF. */
 void snug_board_put_text(char byte);
 void snug_board_print(const char *text);

@@ -38,7 +38,7 @@ headers := $(shell find arch examples gc kernel tests -name '*.h' -o -name .clan
 
 $(BUILD)/%.tidy: $$(tidy_source) $(headers) .clang-tidy | $$($$(owner).needs)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $($(arch).clang) $(filter -I% -D% -U% -m32,$(cflags)) $(WARNINGS) \
+	@clang-tidy --quiet $< -- $($(arch).clang) $(filter -I% -D% -U% -O%,$(cflags)) $(WARNINGS) \
 	    $($(owner).cflags) $($<.lint_flags) $(call source_flags,$<) -Wno-unknown-warning-option \
 	    -Wno-ignored-optimization-argument >$@ 2>&1 || { echo "$< for $(board):"; cat $@; rm $@; exit 1; }
 

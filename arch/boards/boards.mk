@@ -5,6 +5,9 @@ EMULATED := microbit mps2-an385 mps2-an386 mps2-an500 mps2-an505 netduinoplus2 s
 REAL := hifive1-revb microbit nrf52840dk stm32f4discovery
 BOARDS := $(sort $(EMULATED) $(REAL)) $(HOSTS)
 
+# $(call is_real,BOARD,CONFIGS): whether an image is for silicon.
+is_real = $(filter real,$2)$(filter-out $(EMULATED) $(HOSTS),$1)
+
 # Time is counted in instructions, so every run of an image is the same.
 QEMU_FLAGS := -display none -monitor none -serial stdio -semihosting
 qemu_arm = qemu-system-arm -M $1 -icount shift=7,sleep=off

@@ -3,7 +3,8 @@
 #include "startup.h"
 
 #include "board.h"
-#include "snug_port.h"
+
+#include <stddef.h>
 
 #define CPACR SNUG_REGISTER(0xE000ED88U)
 #define CPACR_FPU_ACCESS (0xFU << 20)
@@ -99,21 +100,10 @@ __extension__ __attribute__((section(".vectors"), used)) static const struct {
     {[0 ... SNUG_BOARD_IRQS - 1] = irq},
 };
 
-/* Kept for the C library's glue, which may join the link after link-time optimisation. */
-__attribute__((used)) void snug_board_exit(int status)
+void snug_semihost(uint32_t operation, const void *argument)
 {
-    (void)snug_port_mask();
-#ifdef SNUG_BOARD_REAL
-    (void)status;
-#else
-    /* Semihosting's SYS_EXIT_EXTENDED, with the reason ADP_Stopped_ApplicationExit. */
-    const uint32_t block[] = {0x20026, (uint32_t)status};
-    register uint32_t operation __asm__("r0") = 0x20;
-    register const uint32_t *argument __asm__("r1") = block;
+    register uint32_t r0 __asm__("r0") = operation;
+    register const void *r1 __asm__("r1") = argument;
 
-    __asm__ volatile("bkpt 0xab" : "+r"(operation) : "r"(argument) : "memory");
-#endif
-    for (;;) {
-        __asm__ volatile("wfi");
-    }
+    __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
 }

@@ -44,18 +44,11 @@ __attribute__((naked, used, aligned(4))) void snug_riscv_trap(void)
                      "tail snug_riscv_exception");
 }
 
-/* Kept for the C library's glue, which may join the link after link-time optimisation. */
-__attribute__((used)) void snug_board_exit(int status)
+/* The three instructions must be uncompressed, and within one page. */
+void snug_semihost(uint32_t operation, const void *argument)
 {
-    (void)snug_port_mask();
-#ifdef SNUG_BOARD_REAL
-    (void)status;
-#else
-    /* Semihosting's SYS_EXIT_EXTENDED, with the reason ADP_Stopped_ApplicationExit. The three
-     * instructions must be uncompressed, and within one page. */
-    const uint32_t block[] = {0x20026, (uint32_t)status};
-    register uint32_t operation __asm__("a0") = 0x20;
-    register const uint32_t *argument __asm__("a1") = block;
+    register uint32_t a0 __asm__("a0") = operation;
+    register const void *a1 __asm__("a1") = argument;
 
     __asm__ volatile(".balign 16\n\t"
                      ".option push\n\t"
@@ -64,11 +57,7 @@ __attribute__((used)) void snug_board_exit(int status)
                      "ebreak\n\t"
                      "srai zero, zero, 7\n\t"
                      ".option pop"
-                     : "+r"(operation)
-                     : "r"(argument)
+                     : "+r"(a0)
+                     : "r"(a1)
                      : "memory");
-#endif
-    for (;;) {
-        __asm__ volatile("wfi");
-    }
 }

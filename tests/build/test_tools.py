@@ -1,4 +1,4 @@
-"""The runner, the set-up script and the check of excerpts, on made-up input."""
+"""The runner, the set-up and CI scripts and the check of excerpts, on made-up input."""
 import os
 import subprocess
 import sys
@@ -128,3 +128,26 @@ class Excerpts(InFolder):
             code, output = self.check(block)
             self.assertEqual(code, 1)
             self.assertIn("docs/page.md:3:", output)
+
+
+class ContinuousIntegration(InFolder):
+    def finish(self, test="echo 5 passed, 0 failed", slow="echo 2 passed, 0 failed", lint="true"):
+        script = self.write(".ci/run", (TOOLS.parent / ".ci/run").read_text())
+        self.write("tools/setup", "#!/bin/sh\n")
+        goals = {"setup": "true", "ci-goals": "echo slow lint", "test": test, "slow": slow,
+                 "lint": lint}
+        self.write("Makefile", "".join(f"{goal}:\n\t@{does}\n" for goal, does in goals.items()))
+        code, output = self.run_tool("bash", script, env={"PATH": os.environ["PATH"]})
+        return code, output.splitlines()[-1]
+
+    def test_last_line_adds_up_every_goal(self):
+        self.assertEqual(self.finish(), (0, "8 passed, 0 failed"))
+
+    def test_goes_on_after_failed_cases(self):
+        self.assertEqual(self.finish(test="echo 3 passed, 2 failed; false"),
+                         (1, "6 passed, 2 failed"))
+
+    def test_goal_that_fails_without_saying_so_counts(self):
+        self.assertEqual(self.finish(lint="false"), (1, "7 passed, 1 failed"))
+        self.assertEqual(self.finish(slow="echo 2 passed, 0 failed; false"),
+                         (1, "8 passed, 1 failed"))

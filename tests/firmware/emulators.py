@@ -12,6 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TIMEOUT_SECONDS = 300
+LONGEST_TEXT = 20000
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def boot_microbit(boot: Boot, folder: Path, until: str) -> None:
         watchdog.start()
         for line in qemu.stdout:
             boot.uart += line
-            if re.search(until, boot.uart):
+            if re.search(until, boot.uart) or len(boot.uart) > LONGEST_TEXT:
                 break
         watchdog.cancel()
         qemu.kill()

@@ -16,7 +16,7 @@ BOARD = sys.argv[1]
 BUILD, RENODE = (Path(argument).resolve() for argument in sys.argv[2:4])
 FOLDER = BUILD / BOARD
 GATEWAY_SECONDS = 75
-WENT_ON_AFTER_A_SLIDE = r"After one slide(?s:.*) [1-9]\d* slides"
+WENT_ON_AFTER_A_SLIDE = r"A firmware update(?s:.*) collections +[1-9]\d* slides"
 
 # An emulator prints with no clock, no pins and any baud rate. Silicon needs these: mask and value.
 SETTINGS = {
@@ -110,8 +110,8 @@ class Flashing(unittest.TestCase):
     """No case can reach a probe that happens to be plugged in."""
 
     @staticmethod
-    def flash(options):
-        return output_of("make", "flash", f"BOARD={BOARD}", f"BUILD={sys.argv[2]}", "JOBS=1",
+    def flash(options, goal=("flash",)):
+        return output_of("make", *goal, f"BOARD={BOARD}", f"BUILD={sys.argv[2]}", "JOBS=1",
                          f"--assume-old={sys.argv[2]}/{BOARD}/firmware.elf",
                          f"OPENOCD=openocd -c 'adapter serial 999999999' {options}")
 
@@ -131,6 +131,11 @@ class Flashing(unittest.TestCase):
         done = self.flash("")
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("no debug probe is attached", done.stdout)
+
+    def test_debug_goes_through_openocd(self):
+        done = self.flash("", ("debug", "CONFIG=real", "GDB_FLAGS=-batch",
+                               f"IMAGE={sys.argv[2]}/{BOARD}/firmware.elf"))
+        self.assertRegex(done.stdout, r"(?s)Open On-Chip Debugger.*(No J-Link|open failed|CMSIS)")
 
 
 if __name__ == "__main__":

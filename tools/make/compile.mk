@@ -31,7 +31,6 @@ code_flags = $(call choice,opt,-O2) -g -ffunction-sections -fdata-sections
 cflags = $(code_flags) $(WARNINGS) -Igc -Iarch -Ikernel -Itests $(SNUG_CFLAGS_$(compiler)) \
     -DSNUG_BOARD_NAME='"$(board)"' $(if $(call is_real,$(board),$(configs)),-DSNUG_BOARD_REAL) \
     $(call setting,cflags) $(CFLAGS)
-is_real = $(filter real,$2)$(filter-out $(EMULATED) $(HOSTS),$1)
 language.c := -std=c11
 language.cpp := -std=c++17
 source_flags = $(language$(suffix $1)) $(if $(filter gc/% kernel/%,$1),-ffreestanding) \
