@@ -42,7 +42,7 @@ riscv.packages := gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf
 riscv.emulator := qemu-system-misc
 
 host.sanitize := address,undefined
-host.cflags = -D_GNU_SOURCE= $(foreach list,$(filter-out none,$(call choice,sanitize)), \
+host.cflags = -U_GNU_SOURCE -D_GNU_SOURCE= $(foreach list,$(filter-out none,$(call choice,sanitize)), \
     -fsanitize=$(list) -fno-sanitize-recover=all)
 host.clang = $(cpu)
 host.sources := arch/host/board.c
