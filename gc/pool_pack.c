@@ -146,10 +146,41 @@ struct free_finger {
     size_t group;
 };
 
+/* An address in every word lets a pointer into the middle of the old cell find its own at once. */
+SNUG_INLINE void move_words(snug_word *to, snug_word *from, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i];
+        from[i] = (uintptr_t)&to[i];
+    }
+}
+
+/* Moves the highest cells of `*bits`, which count from `first`, to the lowest of `holes`, which
+ * count from `base`, until either runs out. Returns the holes that are left. */
+SNUG_INLINE uint32_t fill_holes(uintptr_t base, uint32_t holes, uintptr_t first, uint32_t *bits,
+                                size_t words)
+{
+    uint32_t left = *bits;
+
+    for (; holes && left; holes &= holes - 1) {
+        const unsigned top = 31 - (unsigned)__builtin_clz(left);
+
+        move_words((snug_word *)base + (size_t)__builtin_ctz(holes) * words,
+                   (snug_word *)first + top * words, words);
+        left ^= 1U << top;
+        if (!__builtin_constant_p(words)) {
+            pace(PACE_WORD + 12 * (int32_t)words);
+        }
+    }
+    *bits = left;
+    return holes;
+}
+
 /* Moves the cells `bits`, of the group that starts at `first`, to the lowest free cells. */
 static SNUG_NOINLINE void move_cells(struct free_finger *finger, uintptr_t first, uint32_t bits)
 {
-    const size_t cell_bytes = snug_cell_bytes(finger->slab);
+    const size_t words = finger->slab->cell_words;
 
     while (bits) {
         /* There are as many free cells below the meeting as survivors above it. */
@@ -159,24 +190,26 @@ static SNUG_NOINLINE void move_cells(struct free_finger *finger, uintptr_t first
 
         const uint32_t holes = snug_free_cells(finger->slab, finger->group);
         const uintptr_t base = snug_cell_at(finger->slab, finger->group * SNUG_GROUP_CELLS);
-        uint32_t left = holes;
+        uint32_t left;
 
-        for (; left && bits; left &= left - 1) {
-            const unsigned top = 31 - (unsigned)__builtin_clz(bits);
-            snug_word *from = (snug_word *)(first + top * cell_bytes);
-            snug_word *to = (snug_word *)(base + (size_t)__builtin_ctz(left) * cell_bytes);
-            const snug_word *const end = from + cell_bytes / sizeof(snug_word);
-
-            /* An address in every word lets a pointer into the middle find its own at once. */
-            do {
-                *to = *from;
-                *from++ = (uintptr_t)to++;
-            } while (from != end);
-            bits ^= 1U << top;
-            pace(PACE_WORD + 3 * (int32_t)cell_bytes);
+        /* The smallest cells gain most from a pool, and lose most to a loop over their words.
+         * They move a group at a time, between two calls of the pacer. */
+        pace(holes ? PACE_INTERVAL : 0);
+        switch (SNUG_FOR_SPEED ? words : 0) {
+        case 2:
+            left = fill_holes(base, holes, first, &bits, 2);
+            break;
+        case 3:
+            left = fill_holes(base, holes, first, &bits, 3);
+            break;
+        case 4:
+            left = fill_holes(base, holes, first, &bits, 4);
+            break;
+        default:
+            left = fill_holes(base, holes, first, &bits, words);
         }
         snug_groups(finger->slab)[finger->group].used |= holes ^ left;
-        pace(PACE_OBJECT);
+        pace(holes ? PACE_INTERVAL : PACE_OBJECT);
         if (!left && ++finger->group == snug_group_count(finger->slab->capacity)) {
             finger->slab = finger->slab->next;
             finger->group = 0;

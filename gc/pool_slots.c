@@ -19,7 +19,7 @@ struct tracer {
 struct rewriter {
     struct pass pass;
     const struct snug_rewrite *rewrite;
-    size_t cell_bytes, run_bytes;
+    size_t cell_bytes, count;
 };
 
 /* ---- Marking ---- */
@@ -194,38 +194,64 @@ SNUG_INLINE void follow_mover(snug_word *slot)
     }
 }
 
+static SNUG_NOINLINE void rewrite_by_search(snug_word *slot, const struct snug_visitor *visitor)
+{
+    if (visitor) {
+        visitor->slots((void **)slot, (void **)slot + 1);
+    } else {
+        follow_mover(slot);
+    }
+}
+
+/* Returns the slot `step` bytes on. */
+SNUG_INLINE snug_word *rewrite_one(const struct snug_rewrite *rewrite, snug_word *slot, size_t step)
+{
+    const uintptr_t pointer = *slot;
+
+    if (SNUG_UNLIKELY(pointer - rewrite->from < rewrite->bytes)) {
+        if (SNUG_LIKELY(pointer - rewrite->vacated < rewrite->vacated_bytes)) {
+            *slot = snug_forwarded(pointer);
+        } else {
+            rewrite_by_search(slot, rewrite->visitor);
+        }
+    }
+    return (snug_word *)((uintptr_t)slot + step);
+}
+
+/* `count` slots, `step` bytes apart. Not inlined, so that the loop has the registers to itself. */
+static SNUG_NOINLINE void rewrite_column(const struct snug_rewrite *rewrite, snug_word *slot,
+                                         size_t step, size_t count)
+{
+    /* A local, which no store to a slot can change. */
+    const struct snug_rewrite copy = {rewrite->from, rewrite->bytes, rewrite->vacated,
+                                      rewrite->vacated_bytes, rewrite->visitor};
+
+    pace((int32_t)count * PACE_WORD);
+    for (; SNUG_FOR_SPEED && count >= 4; count -= 4) {
+        slot = rewrite_one(&copy, slot, step);
+        slot = rewrite_one(&copy, slot, step);
+        slot = rewrite_one(&copy, slot, step);
+        slot = rewrite_one(&copy, slot, step);
+    }
+    for (; count; count--) {
+        slot = rewrite_one(&copy, slot, step);
+    }
+}
+
 SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot)
 {
     const struct rewriter *const rewriter = (const struct rewriter *)pass;
     const struct snug_rewrite *const rewrite = rewriter->rewrite;
-    const uintptr_t from = rewrite->from, vacated = rewrite->vacated;
-    const size_t bytes = rewrite->bytes, vacated_bytes = rewrite->vacated_bytes;
-    const size_t step = rewriter->cell_bytes;
-    const uintptr_t end = (uintptr_t)slot + rewriter->run_bytes;
 
-    do {
-        const uintptr_t pointer = *slot;
-
-        if (pointer - from < bytes) {
-            if (SNUG_LIKELY(pointer - vacated < vacated_bytes)) {
-                *slot = snug_forwarded(pointer);
-            } else if (rewrite->visitor) {
-                rewrite->visitor->slots((void **)slot, (void **)slot + 1);
-            } else {
-                follow_mover(slot);
-            }
-        }
-        slot = (snug_word *)((uintptr_t)slot + step);
-    } while ((uintptr_t)slot != end);
-    if (rewriter->run_bytes > step) {
-        pace(SNUG_GROUP_CELLS * PACE_WORD);
+    if (rewriter->count > 1 || *slot - rewrite->from < rewrite->bytes) {
+        rewrite_column(rewrite, slot, rewriter->cell_bytes, rewriter->count);
     }
 }
 
 static SNUG_NOINLINE void rewrite_run(const struct snug_rewrite *rewrite, struct snug_cell_run run,
                                       uint32_t header, size_t each_bytes)
 {
-    struct rewriter rewriter = {begin_pass(), rewrite, each_bytes, each_bytes * run.count};
+    struct rewriter rewriter = {begin_pass(), rewrite, each_bytes, run.count};
 
     each_pointer(&rewriter.pass, UPDATING, run.first, header, run.first + each_bytes);
 }

@@ -227,13 +227,14 @@ APART void collect(uint32_t action)
     static struct snug_extension extension = {.on = start_meter_after_marking};
     struct snug_linear_result result = {0, 0, false};
 
-    if (action == AFTER_MARKING) {
-        snug_extend(&extension);
-    }
     if (wants(FED)) {
         snug_on_collecting(feed);
     }
-    METER_BEGIN();
+    if (action == AFTER_MARKING) {
+        snug_extend(&extension);
+    } else {
+        METER_BEGIN();
+    }
     if (action == LINEARISE_AND_WALK) {
         result = snug_linearise(NULL);
     } else {
@@ -243,15 +244,21 @@ APART void collect(uint32_t action)
     board_report("rounds", result.rounds);
     board_report("complete", result.complete);
     board_report("bytes", snug_stats().live_bytes);
-    board_report("pinned", snug_stats().pinned_objects);
+    /* A stale word would change what has to move. */
+    require(snug_stats().pinned_objects == 0);
+}
+
+APART void start(void)
+{
+    random_state = board_params.seed * 2654435761U | 1;
+    require(snug_init(board_region, board_params.heap_bytes) == SNUG_OK);
 }
 
 int main(void)
 {
     const uint32_t action = board_params.workload & ACTION;
 
-    random_state = board_params.seed * 2654435761U | 1;
-    require(snug_init(board_region, board_params.heap_bytes) == SNUG_OK);
+    start();
     METER_CLEAR();
     if (action == FILL) {
         fill();

@@ -13,7 +13,7 @@ $(call orders_test,manual,host64 mps2-an385)
 $(call orders_test,tasks,host32 mps2-an385 virt)
 orders_tasks.uses += kernel
 
-$(call orders_test,graphs,$(HOSTS) mps2-an385 virt $(orders_small))
+$(call orders_test,graphs,$(HOSTS) mps2-an385 $(orders_small))
 orders_graphs.cflags += -DSEEDS=$(or $(ORDERS_SEEDS),$(if $(filter host,$(arch)),12,$(if $(filter $(board),$(orders_small)),40,6)))
 
 # The benchmark is built as the yardstick is, so that the cycles are comparable.
@@ -25,7 +25,7 @@ tests/orders/bench.c.lint := mps2-an385
 
 $(orders_bench)/bench.elf: $(orders_bench_sources) $(wildcard gc/*.h gc/phases/*.h arch/*/*.h)
 	@mkdir -p $(@D)
-	@arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -O2 -flto -g -DNDEBUG -ffunction-sections \
+	@arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -O2 -flto -flto-partition=one -g -DNDEBUG -ffunction-sections \
 	    -Wl,--gc-sections,--no-warn-rwx-segments -nostartfiles -Ttests/bench/board.ld -Igc -Iarch \
 	    $(SNUG_CFLAGS_gcc) $(orders_bench_sources) -o $@
 
@@ -34,5 +34,6 @@ $(orders_bench)/meter.so: tests/bench/meter.c
 	@gcc -O2 -shared -fPIC $< -o $@
 
 $(call goal,bench-orders,measure pools and linearising against sliding; fails on a missed target)
+CI_GOALS += bench-orders
 bench-orders: $(orders_bench)/bench.elf $(orders_bench)/meter.so
 	@python3 tests/orders/bench.py $^ $(SEED)

@@ -345,6 +345,32 @@ static void out_of_memory_hook_can_release_what_is_due(void)
     CHECK(logged > 0);
 }
 
+static void free_block(void *object)
+{
+    struct thing *const thing = object;
+    void *const block = thing->left;
+
+    thing->left = NULL;
+    snug_free(block);
+}
+
+APART void make_block_owner(void)
+{
+    root = new_thing(1);
+    CHECK(root->left = snug_fixed_bytes(HEAP_BYTES / 2));
+    add_finaliser_to_root(free_block);
+    root = NULL;
+}
+
+static void finaliser_can_free_a_fixed_block(void)
+{
+    for (int i = 0; i < 3; i++) {
+        DO(make_block_owner());
+        COLLECT();
+        CHECK_EQ(snug_run_finalisers(), 1);
+    }
+}
+
 static void init_forgets_them(void)
 {
     DO(make_root());
@@ -417,6 +443,7 @@ int main(void)
     RUN_BOTH_WAYS(out_of_memory_hook_can_release_what_is_due);
     RUN_BOTH_WAYS(init_forgets_them);
     RUN_BOTH_WAYS(an_interrupt_is_refused);
+    RUN_BOTH_WAYS(finaliser_can_free_a_fixed_block);
     RUN_BOTH_WAYS(unsuitable_objects_are_refused);
     return check_summary();
 }
