@@ -10,16 +10,21 @@
 SYMBOL(heap_start, "__snug_heap_start");
 SYMBOL(heap_end, "__snug_heap_end");
 
+SYMBOL(cmsis_ram_start, "__RAM_BASE");
 SYMBOL(cmsis_data_start, "__data_start__");
 SYMBOL(cmsis_data_end, "__data_end__");
-SYMBOL(cmsis_bss_start, "__bss_start__");
-SYMBOL(cmsis_bss_end, "__bss_end__");
 SYMBOL(cmsis_stack_top, "__StackTop");
 
-/* STM32Cube scripts give .bss the CMSIS names too. */
 SYMBOL(cube_data_start, "_sdata");
 SYMBOL(cube_data_end, "_edata");
+SYMBOL(cube_ccm_start, "_sccmram");
+SYMBOL(cube_ccm_end, "_eccmram");
 SYMBOL(cube_stack_top, "_estack");
+
+/* Both conventions have these. The last is where the C library's heap starts. */
+SYMBOL(bss_start, "__bss_start__");
+SYMBOL(bss_end, "__bss_end__");
+SYMBOL(static_end, "end");
 
 /* The first address that each allocator got from sbrk. */
 extern char *newlib_heap __asm__("__malloc_sbrk_base") __attribute__((weak));
@@ -27,17 +32,33 @@ extern char *nano_heap __asm__("__malloc_sbrk_start") __attribute__((weak));
 void *system_sbrk(ptrdiff_t change) __asm__("_sbrk") __attribute__((weak));
 void *plain_sbrk(ptrdiff_t change) __asm__("sbrk") __attribute__((weak));
 
+/* A shorter gap between two symbols is taken for sections that have none, such as .noinit. A
+ * longer one is taken for the way to another bank, where a read might fault. */
+static bool leads_to(const char *from, const char *to)
+{
+    return from && (uintptr_t)to - (uintptr_t)from < 256 * 1024;
+}
+
 void snug_port_layout(struct snug_layout *layout)
 {
-    const bool cmsis = cmsis_data_start && cmsis_data_end;
+    const char *const data_start = cmsis_data_start ? cmsis_data_start : cube_data_start;
+    const char *const data_end = cmsis_data_start ? cmsis_data_end : cube_data_end;
 
     layout->region.from = heap_start;
     layout->region.to = heap_end;
-    layout->data.from = cmsis ? cmsis_data_start : cube_data_start;
-    layout->data.to = cmsis ? cmsis_data_end : cube_data_end;
-    layout->bss.from = cmsis_bss_start;
-    layout->bss.to = cmsis_bss_end;
     layout->stack_top = cmsis_stack_top ? cmsis_stack_top : cube_stack_top;
+    layout->data.from = leads_to(cmsis_ram_start, data_start) ? cmsis_ram_start : data_start;
+    layout->data.to = data_end;
+    layout->bss.from = bss_start;
+    layout->bss.to = leads_to(bss_end, static_end) ? static_end : bss_end;
+
+    if (leads_to(data_end, bss_start)) {
+        layout->bss.from = layout->data.from;
+        layout->data.from = cube_ccm_start;
+        layout->data.to = cube_ccm_end;
+    } else if (!data_end || (uintptr_t)cube_ccm_end > (uintptr_t)cube_ccm_start) {
+        layout->bss.to = NULL; /* some static data would be missed, so have snug_init refuse */
+    }
 }
 
 struct snug_span snug_port_libc_heap(void)
