@@ -1,0 +1,99 @@
+# Defines the snug:: targets from the sources two folders up. docs/integrating.md lists them.
+if(TARGET snug::snug)
+    return()
+endif()
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+enable_language(C)
+
+option(SNUG_CHECKED "Name each misuse of the heap; slower, with larger objects" OFF)
+option(SNUG_WIPE "Overwrite the memory that objects give up" OFF)
+set(SNUG_STRESS "" CACHE STRING "With SNUG_CHECKED, move every object at each Nth allocation")
+set(SNUG_MARK_STACK_DEPTH "" CACHE STRING "Entries of the mark stack, if not the default")
+
+# Sets `result` to the words of `variable` in gc/flags.mk, in a form that CMake keeps together.
+function(snug_read_flags root variable result)
+    file(STRINGS "${root}/gc/flags.mk" line REGEX "^${variable} := ")
+    string(REPLACE "${variable} := " "SHELL:" line "${line}")
+    set(${result} "${line}" PARENT_SCOPE)
+endfunction()
+
+# What the heap and all code that uses it are compiled with.
+function(snug_add_settings root)
+    add_library(snug_settings INTERFACE)
+    # As system folders these are searched last, so they hide no board.h of the project's.
+    target_include_directories(snug_settings SYSTEM INTERFACE "${root}/gc" "${root}/arch")
+    target_compile_features(snug_settings INTERFACE c_std_11)
+    target_compile_definitions(snug_settings INTERFACE
+        $<$<BOOL:${SNUG_CHECKED}>:SNUG_CHECKED=1>
+        $<$<BOOL:${SNUG_WIPE}>:SNUG_WIPE=1>
+        $<$<BOOL:${SNUG_STRESS}>:SNUG_STRESS=$<IF:$<STREQUAL:${SNUG_STRESS},ON>,1,${SNUG_STRESS}>>
+        $<$<BOOL:${SNUG_MARK_STACK_DEPTH}>:SNUG_MARK_STACK_DEPTH=${SNUG_MARK_STACK_DEPTH}>)
+
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${root}/gc/flags.mk")
+    if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        snug_read_flags("${root}" SNUG_CFLAGS_gcc flags)
+    elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+        snug_read_flags("${root}" SNUG_CFLAGS_clang flags)
+        snug_read_flags("${root}" SNUG_LTO_LDFLAGS_clang lto_flags)
+        # A linker that does not optimise rejects the option, so each way to ask for it is tried.
+        string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+        string(REGEX MATCH "-flto" lto "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}}")
+        string(JOIN "" lto "${lto}"
+            "$<FILTER:$<TARGET_PROPERTY:COMPILE_OPTIONS>,INCLUDE,-flto>"
+            "$<$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION>>:yes>"
+            "$<$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_${type}>>:yes>")
+        target_link_options(snug_settings INTERFACE "$<$<BOOL:${lto}>:${lto_flags}>")
+    else()
+        message(FATAL_ERROR "Snug needs GCC or Clang, and this is ${CMAKE_C_COMPILER_ID}")
+    endif()
+    target_compile_options(snug_settings INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
+endfunction()
+
+# A source that replaces functions of the C library. Its object goes on the program's own link
+# line, since from an archive the linker might take the C library's first.
+function(snug_add_override user name source)
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL "${source}")
+    target_link_libraries(${name} PRIVATE snug_settings)
+    target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-lto)
+    set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+    target_link_libraries(${user} INTERFACE ${name} $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+function(snug_add_part name)
+    add_library(snug_${name} INTERFACE)
+    add_library(snug::${name} ALIAS snug_${name})
+    target_link_libraries(snug_${name} INTERFACE snug)
+endfunction()
+
+function(snug_add_targets)
+    get_filename_component(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../.." ABSOLUTE)
+    snug_add_settings("${root}")
+
+    # Every port but the compiler's own compiles to nothing.
+    file(GLOB sources CONFIGURE_DEPENDS "${root}/gc/*.c" "${root}/arch/*/heap_port.c")
+    add_library(snug STATIC EXCLUDE_FROM_ALL ${sources} "${root}/arch/linker_symbols.c")
+    add_library(snug::snug ALIAS snug)
+    target_link_libraries(snug PUBLIC snug_settings $<$<PLATFORM_ID:Linux>:pthread>)
+    target_compile_options(snug PRIVATE -ffreestanding -ffunction-sections -fdata-sections
+        $<$<BOOL:${SNUG_CHECKED}>:-fno-sanitize=address>)
+    snug_add_override(snug snug_whole_words "${root}/arch/whole_words.c")
+
+    snug_add_part(malloc)
+    snug_add_override(snug_malloc snug_malloc_object "${root}/arch/libc/malloc.c")
+
+    foreach(library newlib picolibc)
+        snug_add_part(${library}_locks)
+        snug_add_override(snug_${library}_locks snug_${library}_object "${root}/arch/libc/locks.c")
+        target_link_options(snug_${library}_locks INTERFACE
+            "LINKER:@${root}/arch/libc/${library}.wrap")
+    endforeach()
+
+    # It is compiled as part of its user, which has the project's FreeRTOSConfig.h.
+    snug_add_part(freertos)
+    target_sources(snug_freertos INTERFACE "${root}/kernel/freertos/snug_freertos.c")
+endfunction()
+
+snug_add_targets()
+cmake_policy(POP)
