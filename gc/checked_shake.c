@@ -21,12 +21,9 @@ enum {
 /* What follows an object, filler or mover. */
 static uintptr_t after(const struct snug_space *space, uintptr_t object)
 {
-    const uint32_t header = *snug_header_of(object);
-    const uint32_t size_mask = SNUG_SIZE_MASK & ((1U << space->forward_shift) - 1);
-
     (void)snug_pace(60);
-    return object + (header & SNUG_MOVES ? snug_mover_size(space, object, header, size_mask)
-                                         : snug_size_of(space, object, header));
+    return object +
+           snug_planned_size(space, object, snug_planned_header(object, snug_own_bits(space)));
 }
 
 static bool must_move(uint32_t header)

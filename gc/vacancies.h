@@ -7,7 +7,7 @@
 /* Whether a collection that has just sent SNUG_EVENT_END reclaimed anything. */
 SNUG_INLINE bool snug_collection_completed(void)
 {
-    return !(snug_heap.collector->pace && snug_extras.giving_way);
+    return !(snug_heap.pace && snug_extras.giving_way);
 }
 
 /* Under the lock: calls `overwrite` for the words of each filler, less its header and any link. */

@@ -23,7 +23,7 @@ static bool is_run(uintptr_t object)
 /* Marking that gave way leaves its flags for the next collection to clear. */
 static bool marks_may_remain(void)
 {
-    return snug_heap.collector->pace && snug_extras.stale_marks;
+    return snug_heap.pace && snug_extras.stale_marks;
 }
 
 /* The first start above `object`; past the end of the space if even that has lost its bit. */

@@ -7,7 +7,7 @@
 
 enum {
     SNUG_FREED_BLOCK = 1 << SNUG_FLAGS_SHIFT, /* a filler that waits for another fixed block */
-    SNUG_FILLER_BITS = SNUG_SIZE_MASK | SNUG_KIND_FREE | SNUG_FREED_BLOCK,
+    SNUG_FILLER_BITS = (int)SNUG_SIZE_MASK | (int)SNUG_KIND_FREE | SNUG_FREED_BLOCK,
 };
 
 /* Under the lock: the first fault in headers, tables and holes; its `what` is NULL if there is

@@ -1,8 +1,6 @@
 /* SNUG_WIPE: after each collection, free memory holds nothing of any object. */
 #include "vacancies.h"
 
-#if SNUG_WIPE
-
 enum {
     STEP_BYTES = 256 /* between calls of the pacer */
 };
@@ -46,5 +44,3 @@ void snug_wipe_init(void)
         on_event(SNUG_EVENT_END, NULL); /* an earlier heap may have been here */
     }
 }
-
-#endif

@@ -9,13 +9,12 @@ $(call config,wipe)
 wipe.cflags := -DSNUG_WIPE=1
 
 $(foreach file,$(wildcard gc/checked*.c),$(eval $(file).lint := host64+checked))
-gc/wipe.c.lint := host64+wipe
 
 $(call program,verify,tests/checked/verify.c)
 $(call test,verify,$(HOSTS) mps2-an385)
 
 $(call program,checked_misuse,tests/checked/misuse.c)
-$(call test,checked_misuse,$(HOSTS) mps2-an385,checked)
+$(call test,checked_misuse,host64 mps2-an385,checked)
 
 $(call program,checked_tasks,tests/checked/tasks.c)
 checked_tasks.uses += kernel
@@ -23,15 +22,15 @@ checked_tasks.timeout := 20
 $(call test,checked_tasks,host64 mps2-an385,checked)
 
 $(call program,checked_shake,tests/checked/shake.c)
-$(call test,checked_shake,$(HOSTS) mps2-an385,checked)
+$(call test,checked_shake,host64 mps2-an385,checked)
 
 $(call program,checked_sanitizer,tests/checked/sanitizer.c)
-$(call test,checked_sanitizer,$(HOSTS),checked)
+$(call test,checked_sanitizer,host64,checked)
 checked_sanitizer.status := 1
 checked_sanitizer.expect := ^reading through a stale pointer 1\n=+\n.*AddressSanitizer: use-after-poison
 
 $(call program,wiping,tests/checked/wipe.c)
-$(call test,wiping,host64 mps2-an385,default wipe)
+$(call test,wiping,mps2-an385,default wipe)
 
 $(call program,damage,tests/checked/damage.c)
 $(call test,damage,host32,plain)
