@@ -1,4 +1,4 @@
-inspect_cflags = -DARENA_BYTES=$(if $(filter microbit sifive_e,$(board)),6144,1048576)
+inspect_cflags = -DARENA_BYTES=$(if $(filter microbit sifive_e,$(board)),6144,262144)
 
 $(call program,inspect_device,$(addprefix tests/inspect/,device.c twin.c capture.c) \
     tests/orders/support.c)
@@ -31,8 +31,8 @@ inspect_large.uses += check
 $(call goal,bench-report,time the report on two snapshots of a 16 MiB heap)
 bench-report.packages := gcc-multilib
 bench-report: $(call image,inspect_large,host32,plain)
-	@for shape in strings tangle; do \
+	@for shape in strings tangle chain; do \
 	    $< $$shape >$(BUILD)/$$shape.log && echo "$$shape: $$(wc -c <$(BUILD)/$$shape.log) bytes of log" && \
-	    bash -c 'TIMEFORMAT="%R s, of which %U s computing"; time "$$@"' time python3 \
+	    bash -c 'TIMEFORMAT="%R s; processor time %U + %S s"; time "$$@"' time python3 \
 	        tools/snug_report.py $(BUILD)/$$shape.log -o $(BUILD)/$$shape.html || exit; \
 	done

@@ -143,7 +143,8 @@ class Target:
         base, header_bytes = number(space["base"]), self.constant("HEADER_BYTES")
         memory = self.memory[base] = read(base - header_bytes, number(space["bytes"]))
         run_start, run_end = (
-            number(self.state[name]) ^ self.hidden_bit() for name in ("cursor", "limit")
+            number(self.state[name]) * self.constant("GRANULE_BYTES")
+            for name in ("cursor", "limit")
         )
         starts = self.starts(space)
         items: list[Item] = []
@@ -157,9 +158,6 @@ class Target:
                 items += self.decode(address, end - address, header)
         self.items += items
         self.heap.banks.append(Bank(base, [i.size for i in items], [i.kind for i in items]))
-
-    def hidden_bit(self) -> int:
-        return 0
 
     def decode(self, address: int, size: int, header: int) -> list[Item]:
         constant = self.constant
@@ -271,12 +269,20 @@ class Target:
     def finaliser_pointers(self) -> Iterator[Pointer]:
         if not number(self.state["on_copy"]):
             return
+
+        def unveil(veiled: gdb.Value) -> int:
+            return number(-veiled["negated"])
+
         for name in ("WAITING_LIST", "DUE_LIST"):
-            first = evaluate(f"(struct snug_watch *)-snug_watches.negated_firsts[SNUG_{name}]")
-            for watch in each_linked(first):
-                yield Pointer("finaliser", "", 0, number(watch.address))
+            seen = set()
+            address = unveil(evaluate(f"snug_watches.lists[SNUG_{name}]"))
+            while address and address not in seen:
+                seen.add(address)
+                watch = evaluate(f"*(struct snug_watch *){address:#x}")
+                yield Pointer("finaliser", "", 0, address)
                 if name == "DUE_LIST":
-                    yield Pointer("finaliser", "", 0, number(watch["target"]))
+                    yield Pointer("finaliser", "", 0, unveil(watch["target"]))
+                address = unveil(watch["next"])
 
     def roots(self) -> Iterator[Root]:
         tasks = task_pointers(self.state, self.word, self.notes)
