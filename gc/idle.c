@@ -1,6 +1,7 @@
 /* Idle collection and the watchdog hook, which share the extended collector's pacer. */
 #include "holes.h"
 #include "snug_idle.h"
+#include "snug_withhold.h"
 
 enum {
     DEFAULT_BUDGET_BYTES = 4096
@@ -12,8 +13,7 @@ static struct {
     bool (*work_waiting)(void);
     size_t budget_bytes;
     size_t threshold_bytes; /* with less than this free, it is time to collect */
-    bool
-        slide_pays; /* the last collection left the free memory in pieces that a slide could join */
+    bool slide_pays;        /* the last collection left pieces that a slide could join */
 } idle;
 
 static bool must_give_way(void)
@@ -25,7 +25,10 @@ static bool must_give_way(void)
 static void pacer(void)
 {
     if (idle.feed && (snug_heap.collecting || snug_heap.retrying)) {
+        const struct snug_withheld withheld = snug_withhold();
+
         idle.feed();
+        snug_give_back(withheld);
     }
     snug_extras.giving_way = snug_extras.may_give_way && must_give_way();
 }

@@ -54,7 +54,8 @@ static void visit_task(const struct snug_visitor *visitor, const struct snug_tas
 
 static void visit(const struct snug_visitor *visitor, const void *stack_pointer)
 {
-    for (const struct snug_task *task = snug_kernel.tasks; task; task = task->next) {
+    for (const struct snug_task *task = snug_kernel.tasks; task && !snug_marking_abandoned();
+         task = task->next) {
         visit_task(visitor, task, stack_pointer);
     }
 }

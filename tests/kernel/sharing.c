@@ -181,6 +181,26 @@ static void real_time_task_waits_for_the_heap_lock(void)
     CHECK(noted("wurU"));
 }
 
+static void allocate_in_real_time(void *unused)
+{
+    (void)unused;
+    CHECK(snug_bytes(8) && snug_try_bytes(8));
+    snug_task_sleep(4);
+    CHECK(!snug_try_bytes(8));
+    note('w');
+    CHECK(snug_bytes(8) && snug_try_bytes(8));
+    note('r');
+}
+
+static void real_time_allocation_waits_for_the_heap_lock(void)
+{
+    spawn(hold_heap_lock, LOW, NULL);
+    spawn_real_time(allocate_in_real_time, HIGH, NULL);
+    run_tasks(NULL);
+    CHECK(noted("wurU"));
+    CHECK(snug_stats().free_bytes > snug_stats().total_bytes - 256);
+}
+
 static void locks_leave_masked_interrupts_masked(void)
 {
     const uint32_t state = snug_port_mask();
@@ -306,6 +326,7 @@ int main(void)
     RUN_FRESH(heap_lock_stops_only_ordinary_tasks);
     RUN_FRESH(heap_lock_owner_inherits_from_those_it_holds_up);
     RUN_FRESH(real_time_task_waits_for_the_heap_lock);
+    RUN_FRESH(real_time_allocation_waits_for_the_heap_lock);
     RUN_FRESH(locks_leave_masked_interrupts_masked);
     RUN_FRESH(full_queue_holds_up_its_sender);
     RUN_FRESH(interrupt_wakes_receivers_by_priority);

@@ -249,16 +249,27 @@ static void wake_during_marking(void)
     }
 }
 
-/* Tries until the holes that a sweep left are used up. */
+/* Tries until the holes that a sweep left, large and small, are used up. */
 static void try_allocations(void)
 {
     unsigned successes = 0;
 
-    (void)build(&shapes[0]);
+    start_heap();
+    for (size_t room = heap_bytes / 16 * 15; room > 2 * SNUG_LARGE_BYTES;) {
+        struct pair *const pair = snug_new(pair);
+        const size_t gap = random_below(40) ? 100 + random_below(300) : SNUG_LARGE_BYTES;
+
+        pair->next = kept[0];
+        kept[0] = pair;
+        for (size_t i = 0; i < gap; i += 64, room -= 64) {
+            CHECK(snug_bytes(60));
+        }
+        room -= 40;
+    }
     CHECK(snug_idle());
     CLEAR();
     for (unsigned failures = 0; failures < 100;) {
-        const size_t size = random_below(64) ? random_below(64) : SNUG_SMALL_DATA_BYTES;
+        const size_t size = random_below(64) ? random_below(64) : 2000;
 
         BEGIN();
         const void *const pair = snug_try_new(pair);
@@ -273,6 +284,7 @@ static void try_allocations(void)
     }
     CHECK(successes > 50 && snug_stats().collections == 1);
     report("try", "holes", NULL);
+    kept[0] = NULL;
 }
 
 void measure(void)
