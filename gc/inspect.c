@@ -90,12 +90,25 @@ void snug_visit_finalisers(const struct snug_visitor *visitor)
     }
 }
 
+/* In place of SNUG_EVENT_HOLD, which narrows the range of held objects. Freed fixed blocks rely on
+ * that range until a collection empties their bins. */
+static void mark_if_held(const struct snug_node *node, void *context)
+{
+    /* A slab's own address stands for its held cells. */
+    const snug_word pointer = node->slab ? node->slab : node->address;
+
+    (void)context;
+    if (node->header >> SNUG_HOLDS_SHIFT) {
+        snug_heap.collector->marker->words(&pointer, &pointer + 1);
+    }
+}
+
 void snug_mark_live(void)
 {
     const struct snug_visitor *const marker = snug_heap.collector->marker;
 
     snug_heap.mark_top = snug_heap.mark_stack;
-    snug_notify(SNUG_EVENT_HOLD, marker);
+    snug_each_node(mark_if_held, NULL);
     snug_visit_roots(marker, snug_inspection()->stack_pointer);
     snug_notify(SNUG_EVENT_ROOTS, marker);
     snug_visit_finalisers(marker);

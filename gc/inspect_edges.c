@@ -6,7 +6,6 @@
 enum stage {
     RANGES,
     TASKS,
-    HOLDS,
     FINALISERS,
     OBJECT
 };
@@ -32,6 +31,8 @@ static void report_held(const struct snug_node *node, void *context)
     if (node->header >> SNUG_HOLDS_SHIFT) {
         snug_copy_node(&search->edge.target, node);
         search->edge.holder = node->header & SNUG_FIXED ? SNUG_HOLDER_FIXED : SNUG_HOLDER_PIN;
+        search->edge.pins = true;
+        search->edge.own_stack = false;
         search->edge.slot = 0;
         search->callback(&search->edge, search->context);
     }
@@ -53,16 +54,6 @@ static void report(struct snug_edge_search *search, uintptr_t pointer)
 {
     struct snug_node node;
 
-    if (search->stage == HOLDS) {
-        if (snug_node_at(pointer, &node)) {
-            if (snug_is_slab(node.header)) {
-                snug_each_cell(&node, report_held, search);
-            } else {
-                report_held(&node, search);
-            }
-        }
-        return;
-    }
     /* A scanned word may point just past the end of a cell. */
     if (snug_heap.cells && search->edge.pins && snug_node_at(pointer - 1, &node) && node.slab) {
         report_one(search, pointer - 1);
@@ -155,8 +146,7 @@ void snug_each_root(snug_edge_callback *callback, void *context)
     begin_search(&search, NULL, callback, context);
     snug_visit_roots(&visitor, snug_inspection()->stack_pointer);
     snug_notify(SNUG_EVENT_ROOTS, &visitor);
-    search.stage = HOLDS;
-    snug_notify(SNUG_EVENT_HOLD, &visitor);
+    snug_each_node(report_held, &search);
     search.stage = FINALISERS;
     snug_visit_finalisers(&visitor);
     snug_inspection()->search = NULL;

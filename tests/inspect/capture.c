@@ -4,7 +4,7 @@
 
 #include "board.h"
 
-static char text[ARENA_BYTES > 16384 ? 4096 : 1280];
+static char text[ARENA_BYTES > 16384 ? 4096 : 1800];
 static size_t length;
 
 void capture(char byte)

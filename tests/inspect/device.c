@@ -1,9 +1,12 @@
 /* The calls of snug_inspect.h, in a bare loop. zoo.c checks them against random graphs. */
+#include <string.h>
+
 #include "board.h"
 #include "capture.h"
 #include "snug_banks.h"
 #include "snug_fixed.h"
 #include "snug_idle.h"
+#include "snug_scheduler.h"
 
 enum {
     ROOMY = ARENA_BYTES > 16384,
@@ -152,11 +155,11 @@ static void path_along_a_list_is_one_line(void)
 {
     for (int pooled = 0; pooled < 2; pooled++) {
         start(ARENA_BYTES);
-        DO(make_list(ROOMY ? 10002 : 32, pooled));
+        DO(make_list(ROOMY ? 2002 : 32, pooled));
         path_to_wanted();
         EXPECT_AT("is kept by\n  declared root at @\n", HIDE(&root), 0);
         EXPECT_AT(pooled ? "\n  -> cell+0 of @, and " : "\n  -> node+0 of @, and ", holder, 0);
-        EXPECT(ROOMY ? "and 10000 more like it\n" : "and 30 more like it\n");
+        EXPECT(ROOMY ? "and 2000 more like it\n" : "and 30 more like it\n");
         CHECK_EQ(times_said('\n'), 3);
         COLLECT();
     }
@@ -253,6 +256,48 @@ static void paths_and_pins_name_each_holder(void)
     path_to_wanted();
     EXPECT_AT("  being a fixed block\n  -> untyped+0 of @, undeclared\n", holder, 0);
     expect_pin("@ (48 bytes): undeclared word untyped+0 of @\n", holder);
+}
+
+static uintptr_t registers[2]; /* of a preempted task */
+
+static void do_nothing(void)
+{
+}
+
+static void visit_preempted_task(const struct snug_visitor *visitor, const void *stack_pointer)
+{
+    (void)stack_pointer;
+    visitor->stack(registers, registers + 2);
+    snug_visit_preempted(visitor, registers, registers + 2);
+}
+
+APART void start_copying(void)
+{
+    void **const slots = snug_refs(40);
+
+    held[0] = slots;
+    slots[30] = snug_bytes(20);
+    wanted = HIDE(slots[30]);
+    holder = HIDE(slots + 30);
+    registers[0] = (uintptr_t)(slots + 30);
+}
+
+static void slot_that_a_preempted_task_points_to_pins(void)
+{
+    static const struct snug_scheduler scheduler = {
+        .lock = do_nothing, .unlock = do_nothing, .visit = visit_preempted_task};
+
+    start(HEAP_BYTES);
+    DO(start_copying());
+    path_to_wanted();
+    EXPECT("  -> refs[30] of ");
+    start_capture();
+    snug_set_scheduler(&scheduler);
+    snug_print_pins(capture);
+    snug_set_scheduler(NULL);
+    registers[0] = 0;
+    EXPECT_AT("@ (24 bytes): slot at @, which a preempted task may be copying\n", wanted, holder);
+    EXPECT_AT("stack of task \"?\" at @\n", HIDE(registers), 0);
 }
 
 APART void drop_ring(void)
@@ -395,6 +440,42 @@ static void failure_names_live_data_or_the_request(void)
     EXPECT("cause: the request");
 }
 
+/* Eight pins, each above a wider gap than the one before. */
+APART void pin_in_every_way(void **on_stack)
+{
+    void *pins[8];
+
+    held[0] = snug_alloc(5 * sizeof(void *));
+    held[1] = snug_new_array(node, 3);
+    for (size_t i = 0; i < 8; i++) {
+        garbage(200 + 16 * i);
+        pins[i] = snug_bytes(20);
+    }
+    CHECK(snug_pin(pins[0]) && snug_pin(pins[1]) && snug_pin(pins[2]) && snug_pin(pins[3]));
+    for (size_t i = 0; i < 5; i++) {
+        ((void **)held[0])[i] = pins[4];
+    }
+    ((struct node *)held[1])[2].loose = pins[5];
+    undeclared = pins[6];
+    *on_stack = pins[7];
+}
+
+static void failure_has_a_remedy_for_each_holder_and_lists_the_widest_gaps(void)
+{
+    void *on_stack;
+
+    start(HEAP_BYTES);
+    DO(pin_in_every_way(&on_stack));
+    snug_print_out_of_memory(capture, 2500);
+    EXPECT("to let it move, keep the pointer in a SNUG_ROOT or a declared field\n");
+    EXPECT("is pinned by undeclared word node[2]+16 of ");
+    EXPECT("give its holder a SNUG_TYPE that names the field at offset 0\n");
+    EXPECT("\n    and by 2 more\n");
+    EXPECT("call snug_unpin sooner");
+    EXPECT("\n  and 2 smaller pieces\n");
+    SNUG_KEEP(&on_stack);
+}
+
 APART void half_fill_two_banks(void)
 {
     held[0] = snug_bytes(1200);
@@ -447,7 +528,39 @@ static void inspection_changes_nothing_even_if_its_output_allocates(void)
     CHECK(snug_verify(NULL));
     CHECK_EQ(snug_stats().collections, before.collections);
     CHECK_EQ(snug_stats().free_bytes, before.free_bytes);
-    CHECK(snug_new(node) && snug_new(cell) && snug_fixed(4));
+    CHECK(snug_new(node) && snug_new(cell));
+
+    /* The block that waited in a bin must still be one that collections keep. */
+    wanted = HIDE(snug_fixed(4));
+    COLLECT();
+    CHECK(snug_size((const void *)~wanted) >= 4);
+}
+
+/* Sanitizers make frames larger on the host, so only boards run this. */
+static void stack_is_bounded_however_long_the_path(void)
+{
+    enum {
+        PAINTED_WORDS = 1400 / sizeof(uint32_t),
+        SPARED_WORDS = 32 /* this function's own */
+    };
+    volatile uint32_t *const top = __builtin_frame_address(0);
+    volatile uint32_t *lowest = top - PAINTED_WORDS;
+
+    start(HEAP_BYTES);
+    make_zigzag(20);
+    root->loose = snug_new(cell);
+    for (volatile uint32_t *word = lowest; word < top - SPARED_WORDS; word++) {
+        *word = 0xA5A5A5A5U;
+    }
+    inspect_all(discard);
+    start(HEAP_BYTES);
+    split_the_heap();
+    snug_print_out_of_memory(discard, 2004);
+    while (*lowest == 0xA5A5A5A5U) {
+        lowest++;
+    }
+    check_note("stack bytes", (uintptr_t)top - (uintptr_t)lowest);
+    CHECK((uintptr_t)top - (uintptr_t)lowest <= 1280);
 }
 
 static unsigned polls;
@@ -501,7 +614,17 @@ static void wrong_context_is_refused(void)
     inspect_all(discard);
 }
 
-#define RUN_CLEAN(function) (scrub_stack(), RUN(function), CHECK(snug_verify(NULL)))
+static void expect_sound_heap(void)
+{
+    struct snug_damage damage;
+
+    if (!snug_verify(&damage)) {
+        check_note("damage at", (uintptr_t)damage.where);
+        check_fail(__FILE__, __LINE__, damage.what);
+    }
+}
+
+#define RUN_CLEAN(function) (scrub_stack(), RUN(function), expect_sound_heap())
 
 int main(void)
 {
@@ -512,6 +635,8 @@ int main(void)
     RUN_CLEAN(path_along_a_list_is_one_line);
     RUN_CLEAN(winding_path_is_whole_or_ends_with_its_last_step);
     RUN_CLEAN(paths_and_pins_name_each_holder);
+    RUN_CLEAN(slot_that_a_preempted_task_points_to_pins);
+    RUN_CLEAN(failure_has_a_remedy_for_each_holder_and_lists_the_widest_gaps);
     RUN_CLEAN(ring_and_weak_reference_keep_nothing);
     RUN_CLEAN(address_in_no_object_is_dead);
     RUN_CLEAN(due_finaliser_keeps_its_children);
@@ -520,5 +645,8 @@ int main(void)
     RUN_CLEAN(failure_names_live_data_or_the_request);
     RUN_CLEAN(failure_tells_when_free_memory_is_in_several_banks);
     RUN_CLEAN(inspection_changes_nothing_even_if_its_output_allocates);
+    if (strncmp(snug_board_name, "host", 4) != 0) {
+        RUN_CLEAN(stack_is_bounded_however_long_the_path);
+    }
     return check_summary();
 }

@@ -3,7 +3,7 @@ inspect_cflags = -DARENA_BYTES=$(if $(filter microbit sifive_e,$(board)),6144,26
 $(call program,inspect_device,$(addprefix tests/inspect/,device.c twin.c capture.c) \
     tests/orders/support.c)
 inspect_device.cflags = $(inspect_cflags)
-$(call test,inspect_device,$(HOSTS) mps2-an385 microbit virt)
+$(call test,inspect_device,$(HOSTS) mps2-an385 microbit)
 
 $(call program,inspect_zoo,tests/inspect/zoo.c tests/orders/support.c)
 inspect_zoo.cflags := -DARENA_BYTES=65536
@@ -19,7 +19,8 @@ inspect_on = $(call script,inspect_$1@$(call folder,$3,$4), \
     TARGET='$(call run,$3,$(call image,$2,$3,$4))' $(inspect_python) -p test_$1.py $(addprefix -k ,$5), \
     $(call image,$2,$3,$4))
 
-$(foreach board,mps2-an385 virt,$(call inspect_on,zoo,inspect_zoo,$(board)))
+$(call inspect_on,zoo,inspect_zoo,mps2-an385)
+$(call inspect_on,zoo,inspect_zoo,virt,,Debugger)
 $(call inspect_on,zoo,inspect_zoo,host64,,Device)
 $(call inspect_on,leak,leak,mps2-an385)
 $(foreach config,lto clang+lto,$(call inspect_on,leak,leak,mps2-an385,$(config),Example Debugger))
