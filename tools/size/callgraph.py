@@ -8,6 +8,7 @@ import re
 import struct
 import subprocess
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 CONDITION = r"(?:eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?(?:\.[nw])?"
@@ -128,6 +129,36 @@ def stored_words(image: Path) -> set[int]:
     return words
 
 
+def longest_chain(functions: dict[int, Function]) -> tuple[int, list[str]]:
+    """The heap does not recurse, so a chain that repeats a function cannot happen."""
+
+    def callees(address: int) -> set[int]:
+        return (functions[address].calls | functions[address].jumps) & functions.keys()
+
+    @cache
+    def reachable(address: int) -> frozenset[int]:
+        found: set[int] = set()
+        fresh = callees(address)
+        while fresh:
+            found |= fresh
+            fresh = {target for each in fresh for target in callees(each)} - found
+        return frozenset(found)
+
+    @cache
+    def deepest(address: int, excluded: frozenset[int]) -> tuple[int, list[str]]:
+        function = functions[address]
+        step = [f"{function.name} {function.frame_bytes}"]
+        options = [(function.frame_bytes, step)]
+        excluded |= {address}
+        for target in callees(address) - excluded:
+            size_bytes, chain = deepest(target, excluded & reachable(target))
+            kept = target in function.calls
+            options.append((size_bytes + function.frame_bytes * kept, step * kept + chain))
+        return max(options)
+
+    return max(deepest(address, frozenset()) for address in functions)
+
+
 def worst_stack(image: Path, link_map: Path) -> tuple[int, list[str]]:
     """The most stack that any function can use, and the chain of calls that does."""
     functions = disassemble(image)
@@ -138,22 +169,10 @@ def worst_stack(image: Path, link_map: Path) -> tuple[int, list[str]]:
         if address + 1 in stored:
             by_type.setdefault(function.signature, set()).add(address)
 
-    def deepest(address: int, path: frozenset[int]) -> tuple[int, list[str]]:
-        # The heap does not recurse, so a chain that repeats a function cannot happen.
-        if address in path or address not in functions:
-            return 0, []
-        function = functions[address]
+    for function in functions.values():
         if (function.calls_pointer or function.jumps_to_pointer) and not function.call_types:
             raise ValueError(f"{function.name} calls a pointer of unknown type")
         pointed = {target for each in function.call_types for target in by_type.get(each, ())}
-        calls = function.calls | (pointed if function.calls_pointer else set())
-        jumps = function.jumps | (pointed if function.jumps_to_pointer else set())
-        step = [f"{function.name} {function.frame_bytes}"]
-        options = [(function.frame_bytes, step)]
-        for target in calls | jumps:
-            size_bytes, chain = deepest(target, path | {address})
-            kept = target in calls
-            options.append((size_bytes + function.frame_bytes * kept, step * kept + chain))
-        return max(options)
-
-    return max(deepest(address, frozenset()) for address in functions)
+        function.calls |= pointed if function.calls_pointer else set()
+        function.jumps |= pointed if function.jumps_to_pointer else set()
+    return longest_chain(functions)

@@ -12,7 +12,9 @@ from callgraph import tool, worst_stack
 
 CORE = {"snug_init", "snug_allocate", "snug_collect"}
 CORE_NAME = "init, allocation, collection"
-ALL_NAME = "all headers of the heap"
+ALL_NAME = "all of the heap but inspection"
+# Its visitors call the marker, whose types they share, so its calls have no bound by type.
+INSPECTION = "gc/snug_inspect.h"
 
 
 class Cost(NamedTuple):
@@ -22,7 +24,7 @@ class Cost(NamedTuple):
     chain: list[str]
 
 
-def measure(link: list[str], image: Path, entries: set[str]) -> Cost:
+def measure(link: list[str], image: Path, entries: set[str], with_stack: bool) -> Cost:
     """Links only what `entries` need."""
     link_map = image.with_suffix(".map")
     roots = [f"-Wl,--require-defined={name}" for name in sorted(entries)]
@@ -30,7 +32,7 @@ def measure(link: list[str], image: Path, entries: set[str]) -> Cost:
     sizes = re.findall(r"^\.(text|rodata|data|bss) +(\d+)", tool("size", "-A", image), re.M)
     flash_bytes = sum(int(size) for section, size in sizes if section != "bss")
     ram_bytes = sum(int(size) for section, size in sizes if section in ("data", "bss"))
-    return Cost(flash_bytes, ram_bytes, *worst_stack(image, link_map))
+    return Cost(flash_bytes, ram_bytes, *(worst_stack(image, link_map) if with_stack else (0, [])))
 
 
 def find_parts(headers: list[Path], objects: list[str]) -> dict[str, set[str]]:
@@ -41,7 +43,8 @@ def find_parts(headers: list[Path], objects: list[str]) -> dict[str, set[str]]:
         code = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
         parts[str(header)] = set(re.findall(r"(\w+)\(", code)) & defined
     parts["gc/snug.h"].add("snug_next_field")
-    parts[ALL_NAME] = set().union(*(parts[name] for name in parts if name.startswith("gc/")))
+    parts[ALL_NAME] = {entry for name, entries in parts.items() for entry in entries
+                       if name.startswith("gc/") and name != INSPECTION}
     parts["arch/whole_words.c"] = {"memcpy", "memmove", "memset"}
     return {CORE_NAME: CORE} | {name: entries for name, entries in parts.items() if entries}
 
@@ -73,10 +76,10 @@ def main() -> int:
     print("Bytes on Cortex-M3 at -Os. Flash and RAM after the first row are added to it.")
     print(f"{'Part':32}{'Flash':>8}{'RAM':>8}{'Stack':>8}")
     for name, entries in find_parts(options.headers, options.objects).items():
-        cost = costs[name] = measure(link, options.image, entries | CORE)
+        cost = costs[name] = measure(link, options.image, entries | CORE, name != INSPECTION)
         core = Cost(0, 0, 0, []) if name == CORE_NAME else costs[CORE_NAME]
         print(f"{name:32}{cost.flash_bytes - core.flash_bytes:8}"
-              f"{cost.ram_bytes - core.ram_bytes:8}{cost.stack_bytes:8}")
+              f"{cost.ram_bytes - core.ram_bytes:8}{cost.stack_bytes or '-':>8}", flush=True)
         if options.verbose:
             print("    " + " > ".join(cost.chain))
         if options.verbose and name == CORE_NAME:
