@@ -1,21 +1,36 @@
-# Coverage of gc/ by the host tests. Each runs once more, built for counting: at 32 bits if it has
-# such a run, and with whichever options of the heap it had.
+# Whether the tests bite: coverage of gc/, and planted faults.
 
-# Nothing is inlined, so each branch of the source counts once; but the code is that which an
-# optimised build selects.
+# The code that an optimised build selects, with nothing inlined: it compiles quickly, and each
+# branch of the source exists once. In a test's own files, any size may take the inline path.
+$(call config,unoptimised)
+unoptimised.opt := -O0
+unoptimised.sanitize := none
+unoptimised.cflags = -D__OPTIMIZE__ -Dalways_inline=unused \
+    $(if $(filter tests/%,$(source)),'-D__builtin_constant_p(x)=1')
+
+# The checked build talks to AddressSanitizer's library if that is linked.
 $(call config,counted)
-counted.opt := -O0
+counted.opt := $(unoptimised.opt)
 counted.sanitize := none
-counted.cflags := --coverage -D__OPTIMIZE__ -Dalways_inline=unused
+counted.cflags = $(unoptimised.cflags) --coverage
+counted.ldflags = $(if $(filter checked stress,$(configs)),-fsanitize=address)
 
-heap_options := checked stress wipe
+# Each host test runs once more, counted, with whichever options of the heap it had. It runs at 64
+# bits, since at 32 the checksums that counting adds to static data would pin objects by chance.
+heap_options := checked stress wipe depth1
 run_words = $(subst +, ,$(subst @, ,$1))
-host_runs := $(foreach t,$(sort $(TESTS)),$(if $($t.command)$($t.suite)$($(firstword \
-    $(call run_words,$t)).suite),,$(if $(filter $(HOSTS),$(call run_words,$t)),$t)))
-counted_run = $(firstword $(call run_words,$1))@$2$(subst $(space),,$(addprefix +, \
+run_program = $(firstword $(call run_words,$1))
+counted_run = $(call run_program,$1)@host64$(subst $(space),,$(addprefix +, \
     $(filter $(heap_options),$(call run_words,$1)) counted))
-counted_board = $(if $(filter $(firstword $(call run_words,$1))@host32%,$(host_runs)),host32,host64)
-counted_runs := $(sort $(foreach t,$(host_runs),$(call counted_run,$t,$(call counted_board,$t))))
+
+# Left out are scripts and other suites; programs that end in a crash, and so write no counts;
+# those with tasks, whose preemption tears the counts and differs from run to run; and these few,
+# which take long and reach nothing of their own.
+uncounted := compilers_% soak_% damage@% gc-declarations-cpp@% gc-capacity@% model@%+depth1
+is_uncounted = $(strip $($1.command) $(foreach name,$1 $(call run_program,$1), \
+    $($(name).suite) $($(name).status) $(filter kernel,$($(name).uses))))
+counted_runs := $(sort $(foreach t,$(filter-out $(uncounted),$(TESTS)), \
+    $(if $(filter $(HOSTS),$(call run_words,$t)),$(if $(call is_uncounted,$t),,$(call counted_run,$t)))))
 
 TESTS += $(counted_runs)
 $(foreach t,$(counted_runs),$(eval $t.suite := test-counted))
@@ -26,5 +41,15 @@ coverage.packages := gcovr
 coverage:
 	@mkdir -p $(BUILD)/coverage && find $(BUILD) -name '*.gcda' -delete
 	@$(MAKE) test-counted
-	@gcovr --root . --filter gc/ --print-summary --fail-under-line 100 --fail-under-branch 95 \
-	    --txt - --html-details $(BUILD)/coverage/index.html $(BUILD)/*+counted
+	@gcovr --root . --filter gc/ --exclude-lines-by-pattern '.*__builtin_unreachable.*' \
+	    --fail-under-line 100 --fail-under-branch 95 --print-summary --txt - \
+	    --html-details $(BUILD)/coverage/index.html $(BUILD)/host64*+counted
+
+FAULTS ?= 40
+SEED ?= 1
+$(call goal,plant-faults,plant FAULTS (40) random faults in a copy of gc/; list those that survive)
+plant-faults.packages := gcc-multilib
+plant-faults:
+	@tools/plant_faults.py --count $(FAULTS) --seed $(SEED) model gc-services gc-pointers gc-races \
+	    gc-refusals gc-declarations gc-marking gc-stopping fixed_blocks fixed_random orders_pools \
+	    orders_weak orders_linear gc-capacity

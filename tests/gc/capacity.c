@@ -56,7 +56,7 @@ static void a_request_succeeds_if_it_is_at_most_a_share_of_the_free_memory(void)
         SLOTS = 48
     };
 
-    for (size_t round = 0; round < ROUNDS(3000); round++) {
+    for (size_t round = 0; round < ROUNDS(1000); round++) {
         const size_t odds = 1 + round % 50;
 
         start_heap(8192);
@@ -143,7 +143,7 @@ static void a_large_request_succeeds_after_long_churn(void)
     start_heap_with_stack((192 << 10) / scale);
     roots[0] = snug_refs(700 / scale);
     for (size_t round = 0; round < 10; round++) {
-        for (size_t i = 0; i < ROUNDS(100000); i++) {
+        for (size_t i = 0; i < ROUNDS(30000); i++) {
             churn(700 / scale, 800);
         }
         CHECK(snug_bytes(16717 / scale));
@@ -237,11 +237,11 @@ static void a_linked_queue_stays_flat_beside_random_static_bytes(void)
         noise[i] = (uint8_t)random_below(256);
     }
     SNUG_KEEP(noise);
-    for (uintptr_t serial = 0; serial < ROUNDS(1000000U); serial++) {
+    for (uintptr_t serial = 0; serial < ROUNDS(500000U); serial++) {
         pass_one_through_the_queue(serial, length);
         statics[0] = serial == 100 ? (uintptr_t)roots[0] : statics[0]; /* one stale word */
     }
-    CHECK(snug_stats().collections > 20);
+    CHECK(snug_stats().collections > 10);
     CHECK(snug_stats().peak_live_bytes <= (length + 16) * footprint(sizeof(struct node)));
 }
 

@@ -176,7 +176,7 @@ static void types_with_no_fields_and_with_32(void)
 
 static void roots_that_are_pointers_arrays_and_members(void)
 {
-    start_heap(8192);
+    start_heap(4096);
     DECLARED(single);
     DECLARED(registry.members[0]);
     DECLARED(registry.members[1]);

@@ -14,9 +14,17 @@ $(call gc_test,services.c,$(gc_boards))
 $(call gc_test,marking.c,$(gc_boards))
 $(call gc_test,declarations.c,$(gc_boards))
 $(call gc_test,declarations.cpp,host64 mps2-an385)
+$(call gc_test,races.c,$(HOSTS))
+$(call gc_test,stopping.c,$(HOSTS))
+gc-stopping.expect := ^snug: damaged heap at 0x
+gc-pointers.ldflags = $(if $(filter host,$(arch)),-Wl$(comma)--wrap=snug_port_libc_heap)
 $(call test,gc-marking,host32,depth1)
 $(call test,gc-marking,host64,depth2)
 $(call test,gc-pointers,mps2-an385,newlib picolibc)
+
+$(foreach name,gc-bad-root gc-too-many-types,$(call program,$(name),tests/gc/unusable_program.c) \
+    $(eval $(name).uses += gc_test)$(call test,$(name),host32))
+gc-too-many-types.cflags := -DTOO_MANY_TYPES
 
 $(call script,gc-compile-time,python3 tests/gc/test_compile_time.py)
 PACKAGES += clang g++

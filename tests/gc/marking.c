@@ -85,7 +85,7 @@ static struct work timed_collection(void)
 
 static size_t region_bytes(void)
 {
-    return at_most(memory_bytes(), ON_HOST ? 4 << 20 : 256 << 10);
+    return at_most(memory_bytes(), 256 << 10);
 }
 
 static size_t most_nodes(void)

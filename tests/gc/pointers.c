@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "snug_fixed.h"
+#include "snug_pool.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ enum {
 };
 
 SNUG_EXACT_TYPE(exact_node, struct node, next, other);
+SNUG_POOL_TYPE(cell, struct node, next, other);
 
 /* ---- Every place, with every kind of pointer ---- */
 
@@ -97,11 +99,31 @@ static uintptr_t *registered_range(void)
     return other_bank();
 }
 
-/* The host's is not scanned. */
+#if ON_HOST
+/* The host's own heap is not scanned, so the linker puts this in place of the port's answer. */
+static struct snug_span libc_heap;
+struct snug_span find_libc_heap(void) __asm__("__wrap_snug_port_libc_heap");
+struct snug_span find_libc_heap(void)
+{
+    return libc_heap;
+}
+
 static uintptr_t *libc_block(void)
 {
-    return ON_HOST ? cleared_static() : malloc(sizeof(uintptr_t));
+    uintptr_t *const start = (uintptr_t *)(memory() + memory_bytes()) - 2;
+
+    start[0] = 0;
+    libc_heap = (struct snug_span){start, start + 1};
+    collect();
+    libc_heap.to = start + 2;
+    return start + 1;
 }
+#else
+static uintptr_t *libc_block(void)
+{
+    return malloc(sizeof(uintptr_t));
+}
+#endif
 
 static uintptr_t *bytes_object(void)
 {
@@ -312,6 +334,19 @@ static void a_stale_word_does_not_bring_back_a_dead_object(void)
     CHECK_EQ(collect(), footprint(sizeof(struct node)));
 }
 
+/* No program may do this, but one that frees a fixed block too soon does. */
+static void a_slot_that_leads_far_into_free_memory_is_left_alone(void)
+{
+    start_heap(at_most(memory_bytes(), 20000));
+    leave_garbage(8);
+    roots[0] = snug_new(cell);
+    roots[1] = ((struct node *)roots[0])->next = (struct node *)(memory() + 7992);
+    roots[2] = new_node(0);
+    snug_collect();
+    CHECK(roots[1] == memory() + 7992 && ((struct node *)roots[0])->next == roots[1]);
+    CHECK_EQ(snug_size(roots[1]), 0);
+}
+
 static void a_new_object_has_no_old_pointers(void)
 {
     for (size_t bytes = 0; bytes < 300; bytes += 1 + bytes / 16) {
@@ -439,6 +474,7 @@ int main(void)
     RUN(a_root_declared_many_times_is_rewritten_once);
     RUN(only_whole_words_of_a_ragged_range_need_be_scanned);
     RUN(a_stale_word_does_not_bring_back_a_dead_object);
+    RUN(a_slot_that_leads_far_into_free_memory_is_left_alone);
     RUN(a_new_object_has_no_old_pointers);
     RUN(a_preempted_task_pins_what_the_slots_under_its_registers_lead_to);
     RUN(locals_survive_a_collection_at_every_allocation);

@@ -2,10 +2,13 @@
 #include "support.h"
 
 #include "snug_check.h"
+#include "snug_final.h"
 #include "snug_fixed.h"
 #include "snug_idle.h"
-#include "snug_scheduler.h"
+#include "snug_linear.h"
+#include "snug_pool.h"
 #include "snug_walk.h"
+#include "snug_weak.h"
 
 #include <string.h>
 
@@ -18,6 +21,7 @@ struct text {
     uint32_t letters[];
 };
 SNUG_TYPE(node, struct node, next, other);
+SNUG_POOL_TYPE(cell, struct node, next, other);
 SNUG_FLEX_TYPE(text, letters, struct text, next);
 
 static unsigned calls;
@@ -53,6 +57,11 @@ static void check_that_the_heap_is_closed(void)
     CHECK(!snug_pin(roots[0]) && !snug_unpin(roots[0]));
     CHECK(!snug_add_scan(&ranges[0], statics, sizeof statics) && !snug_idle());
     CHECK_EQ(snug_add_bank(&banks[0], memory() + REGION_BYTES, 512, 0), SNUG_BAD_CONTEXT);
+    CHECK(!snug_fixed(8) && !snug_fixed_resize(NULL, 8) && !snug_fixed_resize(roots[0], 8));
+    CHECK(!snug_set_headroom(8) && !snug_verify(NULL) && !snug_linearise(NULL).rounds);
+    CHECK(!snug_new(cell) && !snug_pin(roots[1]) && !snug_weak(roots[0]));
+    CHECK(!snug_add_finaliser(roots[0], snug_free) && !snug_cancel_finaliser(roots[0]));
+    snug_on_finalisers_due(NULL);
     snug_remove_range(&ranges[0]);
     snug_set_idle(1, NULL);
     snug_on_collecting(NULL);
@@ -81,10 +90,12 @@ static void calls_from_an_interrupt_fail_cleanly(void)
 {
     start_heap(REGION_BYTES);
     roots[0] = new_node(7);
+    roots[1] = snug_new(cell);
 
     const struct snug_stats before = snug_stats();
     in_interrupt(try_everything_in_an_interrupt);
     CHECK(same_stats(snug_stats(), before));
+    roots[1] = NULL;
     CHECK_EQ(collect(), footprint(sizeof(struct node)));
 }
 
@@ -93,7 +104,9 @@ static void try_everything_in_a_collection(void)
     const uint32_t collections = snug_stats().collections;
 
     CHECK(!snug_new(node) && !snug_bytes(8) && !snug_try_bytes(8) && !snug_bytes_in(0, 8));
-    CHECK(!snug_idle());
+    CHECK(!snug_idle() && !snug_new(cell) && !snug_fixed(8) && !snug_set_headroom(8));
+    CHECK(!snug_verify(NULL) && !snug_linearise(NULL).rounds && !snug_run_finalisers());
+    CHECK(!snug_pin((void *)statics[0]) && !snug_resize((void *)statics[0], 100));
     CHECK_EQ(snug_pins_in_the_way(NULL, 0), 0);
     snug_collect();
     CHECK_EQ(snug_stats().collections, collections);
@@ -104,7 +117,8 @@ static void calls_from_inside_a_collection_are_refused(void)
 {
     start_heap(REGION_BYTES);
     CHECK_EQ(snug_add_bank(&banks[0], memory() + REGION_BYTES, 512, 0), SNUG_OK);
-    for (size_t i = 0; i < 30; i++) {
+    statics[0] = (uintptr_t)new_node(0);
+    for (size_t i = 1; i < 30; i++) {
         struct node *const node = new_node(i);
 
         leave_garbage(8);
@@ -162,6 +176,8 @@ static void impossible_sizes_fail_at_once(void)
     CHECK(same_stats(snug_stats(), before) && snug_verify(NULL));
     CHECK_EQ(calls, 0);
     CHECK(!snug_add_roots(&ranges[0], statics, SIZE_MAX / sizeof(void *) + 2));
+    CHECK(!snug_fixed_with(8, 0, true, 0) && !snug_fixed_with(8, 24, true, 0) &&
+          !snug_set_headroom(SIZE_MAX));
     CHECK(!snug_add_scan(&ranges[0], statics, SIZE_MAX) &&
           !snug_add_skip(&ranges[0], statics, SIZE_MAX));
 }

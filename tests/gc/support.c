@@ -83,7 +83,7 @@ static const char *task_name(void)
     return "test";
 }
 
-void start_heap_with_stack(size_t region_bytes)
+static void start(size_t region_bytes, bool all_static_data)
 {
     static struct snug_range skipped[2];
 
@@ -96,9 +96,23 @@ void start_heap_with_stack(size_t region_bytes)
     memset(&pretence, 0, sizeof pretence);
 
     snug_set_scheduler(NULL);
-    CHECK_EQ(snug_init(memory(), region_bytes), SNUG_OK);
+    if (all_static_data) {
+        CHECK_EQ(snug_init(memory(), region_bytes), SNUG_OK);
+    } else {
+        const struct snug_layout narrow = {.region = {memory(), memory() + region_bytes},
+                                           .data = {statics, statics + COUNT_OF(statics)},
+                                           .bss = {&snug_heap, &snug_heap + 1},
+                                           .stack_top = layout.stack_top};
+
+        CHECK_EQ(snug_init_with(&narrow), SNUG_OK);
+    }
     CHECK(snug_add_skip(&skipped[0], &pretence, sizeof pretence));
     CHECK(snug_add_skip(&skipped[1], &random_state, sizeof random_state));
+}
+
+void start_heap_with_stack(size_t region_bytes)
+{
+    start(region_bytes, true);
 }
 
 void start_heap(size_t region_bytes)
@@ -106,7 +120,7 @@ void start_heap(size_t region_bytes)
     static const struct snug_scheduler scheduler = {lock,      unlock,       visit,
                                                     stack_top, task_waiting, task_name};
 
-    start_heap_with_stack(region_bytes);
+    start(region_bytes, region_bytes <= 4096);
     snug_set_scheduler(&scheduler);
 }
 

@@ -37,7 +37,8 @@ size_t memory_bytes(void);
 size_t at_most(size_t bytes, size_t limit);
 
 /* A new heap that sees no stack, so that no stale word can decide a test. Its objects must be held
- * in `roots` across anything that may collect. */
+ * in `roots` across anything that may collect. Over 4 KiB, where some constant could lie in the
+ * region by chance, it also sees no static data but `statics`. */
 void start_heap(size_t region_bytes);
 /* A new heap as a bare loop has it. */
 void start_heap_with_stack(size_t region_bytes);

@@ -20,7 +20,7 @@ size_t any_size(void)
     static const uint16_t edges[] = {256, 512, 1024, 2048, 4096, 6144, 8192};
     const struct bank *const bank = &world.banks[pick(world.bank_count)];
 
-    switch (pick(32)) {
+    switch (pick(habits.settling ? 1024 : 32)) {
     case 0:
         return pick_scale(habits.most_bytes);
     case 1:

@@ -129,6 +129,7 @@ struct world {
     struct finaliser finalisers[MAX_FINALISERS];
     struct snug_stats stats; /* at the last comparison */
     size_t move_budget;      /* not 0 during an idle step */
+    size_t settled_bytes;    /* of the first bank, which the last collection took to be live */
     size_t headroom_bytes;   /* the most that it can keep from collected objects */
     /* The call being followed may have collected while it held memory that the model has not seen,
      * so the survivors' places and the byte counts cannot be foretold. */
@@ -194,7 +195,7 @@ ptrdiff_t largest_fit(uint8_t kinds);
 
 /* What the programs so far have reached, so that a run can show that it was not idle. */
 struct tally {
-    uint32_t sweeps, slides, bounded_slides, gave_way, rescans;
+    uint32_t sweeps, short_sweeps, slides, bounded_slides, gave_way, rescans;
     uint32_t objects, moved, stayed, failures, grown_in_place, copied;
     uint32_t fixed_blocks, moved_cells, cleared_weak, finalised, reorderings;
 };

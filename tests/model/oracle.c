@@ -92,7 +92,8 @@ static void trace(void)
         object->stays = false;
     }
     for (EACH_OBJECT(object)) {
-        if (object->pins || object->fixed) {
+        if (object->pins || object->fixed ||
+            object->address - world.banks[0].base < world.settled_bytes) {
             hold(object);
         }
     }
@@ -383,7 +384,10 @@ void follow_collection(void)
     revive(stats.collections);
     check_weak_references();
     drop_the_dead();
-    if (exact) {
+    if (world.settled_bytes) {
+        CHECK(stats.slides == world.stats.slides && stats.live_bytes == world.stats.live_bytes);
+        tally.short_sweeps++;
+    } else if (exact) {
         check_live_bytes(&stats);
     }
     if (stats.slides == world.stats.slides) {

@@ -258,7 +258,7 @@ static const struct {
     {cancel_finaliser, 1, FINALISERS},
     {run_finalisers, 4, FINALISERS},
     {linearise, 2, LINEARISING},
-    {shake, SNUG_CHECKED * 2, 0},
+    {shake, 2, 0},
 };
 
 static void draw_habits(size_t region_bytes)
@@ -274,6 +274,7 @@ static void draw_habits(size_t region_bytes)
     for (unsigned feature = 1; feature < ALL_FEATURES; feature *= 2) {
         habits.features |= one_in(4) ? feature : 0;
     }
+    habits.features = world.planned_banks == 1 && one_in(6) ? 0 : habits.features;
     habits.shapes =
         (uint32_t)pick((size_t)1 << (shape_count - POOLED_SHAPES)) >> SHAPE_BYTES << SHAPE_BYTES;
     habits.shapes = (one_in(4) ? 0 : habits.shapes) | 1U << (SHAPE_REFS + pick(3));
@@ -282,12 +283,29 @@ static void draw_habits(size_t region_bytes)
                          << (shape_count - POOLED_SHAPES);
         world.pooled = !SNUG_CHECKED;
     }
+    habits.settling = !habits.features && !one_in(3);
     habits.stressed = SNUG_CHECKED && one_in(4);
     snug_checked_stress(habits.stressed ? 1 + (unsigned)pick_scale(16) : 0);
     world.inexact = habits.stressed;
     habits.move_budget = 4096;
     habits.full_eighths = 2 + pick(6);
     thinned_at = 0;
+}
+
+/* As firmware does: objects that last come first, and most later ones die young. */
+static void settle_down(void)
+{
+    habits.keeping_odds = 1;
+    for (size_t i = 0; i < world.capacity / 2 && choices_left() &&
+                       snug_stats().free_bytes > habits.most_bytes / 2;
+         i++) {
+        world.hook_calls = 0;
+        allocate();
+    }
+    collect();
+    habits.keeping_odds = 4 + pick(16);
+    habits.full_eighths = 6;
+    habits.usual_bytes = habits.most_bytes / 40 + 8;
 }
 
 void run_program(size_t region_bytes, size_t steps)
@@ -297,8 +315,14 @@ void run_program(size_t region_bytes, size_t steps)
 
     begin_world(region_bytes);
     draw_habits(region_bytes);
+    if (habits.settling) {
+        settle_down();
+    }
     for (size_t i = 0; i < COUNT_OF(actions); i++) {
-        const size_t factor = i == 0 ? 1 : pick(3);
+        const bool unsettles = actions[i].act == collect || actions[i].act == allocate_the_largest;
+        const size_t factor = i == 0                         ? 1 + 3U * habits.settling
+                              : habits.settling && unsettles ? 0
+                                                             : pick(3);
 
         weights[i] =
             actions[i].feature & ~habits.features ? 0 : (uint16_t)(actions[i].weight * factor);

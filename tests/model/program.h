@@ -24,6 +24,7 @@ struct habits {
     size_t move_budget;
     uint32_t shapes;
     unsigned features;
+    bool settling; /* it builds what lasts first, and seldom causes a slide */
     bool stressed; /* the checked build moves everything at some allocations */
 };
 extern struct habits habits;

@@ -11,6 +11,12 @@
 #define SEEDS 60
 #endif
 
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define MAKES_SHORT_SWEEPS (!SNUG_CHECKED && !SNUG_WIPE)
+#else
+#define MAKES_SHORT_SWEEPS 0
+#endif
+
 enum {
     STEPS = 1500,
     /* Over this, a program takes fewer steps, since each costs more. */
@@ -64,6 +70,8 @@ static void the_programs_reached_every_kind_of_collection(void)
         REACHED(grown_in_place);
         REACHED(moved_cells);
     }
+    check_note("short_sweeps", tally.short_sweeps);
+    CHECK(tally.short_sweeps > 0 || !MAKES_SHORT_SWEEPS);
     check_note("rescans", tally.rescans);
     CHECK(tally.rescans > 0 || SNUG_MARK_STACK_DEPTH > 2);
 }

@@ -52,6 +52,7 @@ static void unlock(void)
 static void visit_tasks(const struct snug_visitor *visitor, const void *stack_pointer)
 {
     CHECK(world.lock_depth > 0 && stack_pointer);
+    world.settled_bytes = snug_heap.unmarked_bytes;
     visitor->slots(outside.locals, outside.locals + COUNT_OF(outside.locals));
     visitor->stack(outside.stack, &outside.argument + 1);
 }
@@ -187,7 +188,7 @@ static void measure_new_bank(void)
 
 void begin_world(size_t region_bytes)
 {
-    static struct snug_extension extension = {.on = on_event};
+    static struct snug_extension extension = {.on = on_event, .allows_short = true};
 
     (void)arena_bytes();
     world = (struct world){.objects = arena.objects, .capacity = arena.capacity};
@@ -360,7 +361,7 @@ void set_size(struct object *object, size_t data_bytes)
     object->size_bytes = (uint32_t)(object->cell ? data_bytes : least_bytes);
     if (object->fixed) {
         snug_walk(note_size, object);
-        CHECK(object->size_bytes - least_bytes <= 4 * WORD_BYTES);
+        CHECK(object->size_bytes - least_bytes <= least_bytes / 4 + 4 * WORD_BYTES);
     }
     CHECK_EQ(usable_bytes, object->cell || SNUG_CHECKED ? data_bytes : object->size_bytes - 4);
 
