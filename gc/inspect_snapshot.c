@@ -180,6 +180,17 @@ static void put_root(const struct snug_edge *edge, void *context)
     snug_print(" %zx %zx", (size_t)edge->slot, (size_t)edge->target.address);
 }
 
+/* So that a reader with no symbols can still take the slots of one array together. */
+static void put_tables(struct writer *writer)
+{
+    for (const struct snug_range *range = snug_heap.ranges; range; range = range->next) {
+        if (range->use == SNUG_USE_ROOTS && range->to - range->from > sizeof(void *)) {
+            begin_line(writer, "table");
+            snug_print(" %zx %zx", (size_t)range->from, (size_t)range->to);
+        }
+    }
+}
+
 static void put_snapshot(struct writer *writer, const char *label)
 {
     snug_print("\n"); /* ends a line that the program left open */
@@ -192,6 +203,7 @@ static void put_snapshot(struct writer *writer, const char *label)
     put_value(writer, "stat", "peak_live_bytes", snug_heap.peak_live_bytes);
     put_value(writer, "stat", "failed_bytes", snug_heap.failed_bytes);
     put_types(writer);
+    put_tables(writer);
     for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
         begin_line(writer, "bank");
         snug_print(" %zx %zx", (size_t)space->base, space->bytes);

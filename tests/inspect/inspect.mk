@@ -9,10 +9,15 @@ $(call program,inspect_zoo,tests/inspect/zoo.c tests/orders/support.c)
 inspect_zoo.cflags := -DARENA_BYTES=65536
 inspect_zoo.uses += kernel check
 
-PACKAGES += chromium gdb-multiarch
+PACKAGES += gdb-multiarch
 inspect_python := python3 -m unittest discover -s tests/inspect
 
 $(foreach name,snapshot graph page,$(call script,inspect_$(name),$(inspect_python) -p test_$(name).py))
+
+$(call suite,test-browser,test the heap report in Chromium)
+test-browser.packages := chromium
+inspect_page.suite := test-browser
+CI_GOALS += test-browser
 
 # $(call inspect_on,NAME,PROGRAM,BOARD,CONFIG[,CLASS]): test_NAME.py, with the program as its target.
 inspect_on = $(call script,inspect_$1@$(call folder,$3,$4), \

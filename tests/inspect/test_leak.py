@@ -12,6 +12,9 @@ def without_addresses(text):
 
 
 class Example(WithFolder):
+    def data(self):
+        return json.loads(re.search(r'json">(.*?)</script>', self.page.read_text())[1])
+
     def test_device_names_the_leak_and_the_declaration(self):
         output = run_target()
         self.assertRegex(
@@ -23,11 +26,15 @@ class Example(WithFolder):
     def test_report_names_the_root_and_the_field(self):
         result = self.report(run_target(), "--elf", target()[-1])
         self.assertEqual(result.returncode, 0, result.stderr)
-        data = json.loads(re.search(r'json">(.*?)</script>', self.page.read_text())[1])
+        data = self.data()
         self.assertEqual(data["growth"]["top"][0], "timeouts")
         self.assertIn(
             "add key to SNUG_TYPE(session, ...)", [p["remedy"] for p in data["pins"]["shown"]]
         )
+
+    def test_array_of_roots_is_one_root_even_without_symbols(self):
+        self.report(run_target())
+        self.assertEqual(self.data()["roots"]["total"], 3)
 
     def test_another_programs_elf_is_refused(self):
         result = self.report((HERE / "format-1.log").read_text(), "--elf", target()[-1])

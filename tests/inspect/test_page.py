@@ -54,7 +54,7 @@ class Page(WithFolder):
             text("#growth"), r"before[\s\S]*node\s+stack of task \"net\"\s+\+3.3 KiB\s+10 → 62"
         )
         self.assertRegex(
-            text("#types"), r"head\s+3.9 KiB\s+64 B\s+1\s[\s\S]*node\s+3.9 KiB\s+3.9 KiB\s+62"
+            text("#types"), r"head\s+3.9 KiB\s+64 B\s+1\s[\s\S]*node\s+3.9 KiB\s+3.9 KiB\s+\+3.3"
         )
         self.assertRegex(text("#pins"), r"stack of task \"net\"\s+1\s+64 B\s+keep the pointer")
 

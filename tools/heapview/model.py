@@ -66,6 +66,7 @@ class Heap:
     symbols: dict[str, int] = field(default_factory=dict)
     stats: dict[str, int] = field(default_factory=dict)
     banks: list[Bank] = field(default_factory=list)
+    tables: list[tuple[int, int]] = field(default_factory=list)  # of declared roots: from, to
     roots: list[Root] = field(default_factory=list)
 
     # By item, in address order. The edges of item i are those from first[i] to first[i + 1].

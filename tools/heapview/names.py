@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 
 from .model import Heap, Root, Type
@@ -31,7 +32,7 @@ class Names:
             statics, members = resolver(heap, *asked)
             self.statics = dict(zip(asked[0], statics))
             self.fields = dict(zip(asked[1], members))
-        self.word_bytes = heap.word_bytes
+        self.word_bytes, self.tables = heap.word_bytes, sorted(heap.tables)
 
     def field(self, holder: Type, offset: int) -> str:
         if holder.role == "refs":
@@ -63,6 +64,9 @@ class Names:
             return f'stack of task "{root.task}"'
         if root.holder in STATIC_HOLDERS:
             name = re.sub(r"\[\d+\]|\+\d+$", "", self.statics.get(root.slot, ""))
+            table = bisect_right(self.tables, root.slot, key=lambda each: each[0]) - 1
+            if not name and table >= 0 and root.slot < self.tables[table][1]:
+                return f"roots at {self.tables[table][0]:#x}"
             return name or f"word at {root.slot:#x}"
         groups = {"pin": "snug_pin", "fixed": "fixed blocks", "finaliser": "finalisers"}
         return groups.get(root.holder, root.holder)

@@ -32,7 +32,6 @@ const count = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const code = (text) => make("code", {}, text);
 const typeOf = (item) => data.kinds[heap.kind[item]];
-const isObject = (item) => !["free", "pool"].includes(typeOf(item).role);
 const colourOf = (name) => colours.get(name) || "var(--other)";
 
 function bytes(size) {
@@ -110,10 +109,10 @@ function itemAt(address) {
 }
 
 function stateOf(item) {
-    if (!isObject(item)) {
-        return typeOf(item).role === "free" ? "free" : "live";
+    if (heap.root[item] >= 0 || typeOf(item).role === "pool") {
+        return "live";
     }
-    return heap.root[item] < 0 ? "garbage" : "live";
+    return typeOf(item).role === "free" ? "free" : "garbage";
 }
 
 function showTotals() {
@@ -279,9 +278,12 @@ function showPicture() {
 function pathTo(item) {
     const steps = [];
     for (let at = item; heap.parent[at] >= 0; at = heap.parent[at]) {
-        const [holder, offset, last] = [heap.parent[at], heap.offset[at], steps[steps.length - 1]];
+        const holder = heap.parent[at];
+        const offset = heap.offset[at];
+        const last = steps[steps.length - 1];
         if (last && last.offset === offset && typeOf(last.holder).name === typeOf(holder).name) {
-            Object.assign(last, { holder, repeats: last.repeats + 1 });
+            last.holder = holder;
+            last.repeats++;
         } else {
             steps.push({ holder, offset, repeats: 1 });
         }
@@ -422,6 +424,9 @@ function showGrowth(growth) {
 }
 
 function showTables() {
+    const changes = new Map(data.growth ? data.growth.types : []);
+    const changeColumn = ["Change", "number",
+        (row) => (changes.get(row.name) ? change(changes.get(row.name)) : "")];
     if (data.growth) {
         showGrowth(data.growth);
     }
@@ -430,6 +435,7 @@ function showTables() {
         sizeColumn("Retained", "retained"),
         barColumn(data.types, "retained", (row) => colourOf(row.name)),
         sizeColumn("Own", "size"),
+        ...(data.growth ? [changeColumn] : []),
         objectsColumn,
         ["Mostly kept by", "", (row) => code(row.root)],
     ], "Nothing is live.");

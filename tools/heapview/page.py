@@ -138,16 +138,19 @@ class Page:
     def growth(self, earlier: Heap) -> Row:
         before = shares(Reach(earlier), Names(earlier, self.resolver, ()))
         by_root: Counter[str] = Counter()
+        by_type: Counter[str] = Counter()
         rows = []
         for key in before.keys() | self.shares.keys():
             then, now = before.get(key, NOTHING), self.shares.get(key, NOTHING)
             by_root[key[0]] += now.size - then.size
+            by_type[key[1]] += now.size - then.size
             if then != now:
                 rows.append((then.size - now.size, key, then.objects, now.objects))
         ranked = sorted(by_root.items(), key=lambda pair: (-pair[1], pair[0]))
         return {
             "label": earlier.label,
             "change": sum(by_root.values()),
+            "types": sorted(by_type.items()),
             "top": ranked[0] if ranked else None,
             "rows": capped(
                 [

@@ -149,6 +149,7 @@ class Builder:
             "items": lambda words: self.banks[-1][2].extend(numbers(words, 3)),
             "fields": lambda words: self.fields.extend(numbers(words, 2)),
             "words": lambda words: self.words.extend(numbers(words, 2)),
+            "table": lambda words: self.heap.tables.append((int(words[0], 16), int(words[1], 16))),
             "roots": self.read_roots,
         }
 
