@@ -73,7 +73,7 @@ static void follow_copy(uintptr_t object, uintptr_t copy)
     }
     snug_lock();
     for (unsigned list = SNUG_WAITING_LIST; list <= SNUG_DUE_LIST; list++) {
-        for (struct snug_watch *watch = snug_first_watch(list); watch;
+        for (struct snug_watch *watch = snug_first_watch((enum snug_watch_list)list); watch;
              watch = snug_next_watch(watch)) {
             if ((uintptr_t)snug_watch_target(watch) == object) {
                 snug_veil(&watch->target, (void *)copy);

@@ -37,44 +37,44 @@ struct __attribute__((may_alias)) snug_group {
     volatile uint32_t held; /* explicitly pinned; the slab's header counts these bits */
 };
 
-SNUG_INLINE size_t snug_cell_bytes(const struct snug_slab *slab)
+static inline size_t snug_cell_bytes(const struct snug_slab *slab)
 {
     return slab->cell_words * sizeof(snug_word);
 }
 
-SNUG_INLINE uintptr_t snug_cell_at(const struct snug_slab *slab, size_t index)
+static inline uintptr_t snug_cell_at(const struct snug_slab *slab, size_t index)
 {
     return (uintptr_t)(slab + 1) + index * snug_cell_bytes(slab);
 }
 
 /* The cell that `address` lies in; not below the capacity if it is in none. */
-SNUG_INLINE size_t snug_cell_index(const struct snug_slab *slab, uintptr_t address)
+static inline size_t snug_cell_index(const struct snug_slab *slab, uintptr_t address)
 {
     return (address - snug_cell_at(slab, 0)) / snug_cell_bytes(slab);
 }
 
-SNUG_INLINE size_t snug_group_count(size_t cells)
+static inline size_t snug_group_count(size_t cells)
 {
     return (cells + SNUG_GROUP_CELLS - 1) / SNUG_GROUP_CELLS;
 }
 
-SNUG_INLINE struct snug_group *snug_groups(const struct snug_slab *slab)
+static inline struct snug_group *snug_groups(const struct snug_slab *slab)
 {
     return (struct snug_group *)snug_cell_at(slab, slab->capacity);
 }
 
-SNUG_INLINE struct snug_group *snug_group_of(const struct snug_slab *slab, size_t index)
+static inline struct snug_group *snug_group_of(const struct snug_slab *slab, size_t index)
 {
     return &snug_groups(slab)[index / SNUG_GROUP_CELLS];
 }
 
-SNUG_INLINE uint32_t snug_cell_bit(size_t index)
+static inline uint32_t snug_cell_bit(size_t index)
 {
     return 1U << index % SNUG_GROUP_CELLS;
 }
 
 /* The bits, in group number `group`, of the cells below `index`. */
-SNUG_INLINE uint32_t snug_cells_below(size_t group, size_t index)
+static inline uint32_t snug_cells_below(size_t group, size_t index)
 {
     if (group == index / SNUG_GROUP_CELLS) {
         return snug_cell_bit(index) - 1;
@@ -89,8 +89,8 @@ struct snug_cell_run {
 };
 
 /* Removes the lowest run from `bits`, which stand for the cells of group number `group`. */
-SNUG_INLINE struct snug_cell_run snug_take_cell_run(const struct snug_slab *slab, size_t group,
-                                                    uint32_t *bits)
+static inline struct snug_cell_run snug_take_cell_run(const struct snug_slab *slab, size_t group,
+                                                      uint32_t *bits)
 {
     const uint32_t after = *bits + (*bits & -*bits); /* carries through the run */
     const size_t first = (size_t)__builtin_ctz(*bits);
@@ -101,25 +101,25 @@ SNUG_INLINE struct snug_cell_run snug_take_cell_run(const struct snug_slab *slab
                                   end - first};
 }
 
-SNUG_INLINE uint32_t snug_free_cells(const struct snug_slab *slab, size_t group)
+static inline uint32_t snug_free_cells(const struct snug_slab *slab, size_t group)
 {
     const struct snug_group *const bits = &snug_groups(slab)[group];
 
     return ~(bits->used | bits->marked) & snug_cells_below(group, slab->capacity);
 }
 
-SNUG_INLINE size_t snug_slab_data_bytes(size_t cell_bytes, size_t capacity)
+static inline size_t snug_slab_data_bytes(size_t cell_bytes, size_t capacity)
 {
     return sizeof(struct snug_slab) + capacity * cell_bytes +
            snug_group_count(capacity) * sizeof(struct snug_group);
 }
 
-SNUG_INLINE struct snug_slab *snug_first_slab(const struct snug_pool *pool)
+static inline struct snug_slab *snug_first_slab(const struct snug_pool *pool)
 {
     return (struct snug_slab *)-pool->negated_first;
 }
 
-SNUG_INLINE void snug_set_first_slab(struct snug_pool *pool, const struct snug_slab *slab)
+static inline void snug_set_first_slab(struct snug_pool *pool, const struct snug_slab *slab)
 {
     pool->negated_first = -(uintptr_t)slab;
 }
@@ -147,7 +147,7 @@ struct snug_rewrite {
     const struct snug_visitor *visitor; /* for the rest; NULL if movers' headers tell */
 };
 
-SNUG_INLINE uintptr_t snug_forwarded(uintptr_t pointer)
+static inline uintptr_t snug_forwarded(uintptr_t pointer)
 {
     const uintptr_t offset = pointer % sizeof(snug_word);
 

@@ -298,8 +298,8 @@ int main(void)
     RUN(an_empty_heap_is_complete);
     RUN(the_traversal_starts_where_it_is_told_to);
     RUN(pinned_objects_stay_and_the_rest_go_round_them);
-    RUN(the_traversal_goes_through_cells_and_large_objects);
     RUN(each_bank_is_put_in_order);
+    RUN(the_traversal_goes_through_cells_and_large_objects);
     RUN(a_hook_inside_the_collection_is_refused);
     return check_summary();
 }

@@ -173,6 +173,60 @@ static void interior_pointers_follow_in_both_directions(void)
     DO(expect_values());
 }
 
+/* The spine is in the last slot, which is traced first, so every tooth has to wait. */
+APART void make_comb(void)
+{
+    for (size_t i = 0; i < COUNT; i += 2) {
+        struct link *const spine = slots[i * 7 % COUNT];
+        struct link *const tooth = slots[i + 1];
+
+        CHECK(tooth->other = snug_bytes(1));
+        *tooth->other = (char)i;
+        spine->next = tooth;
+        spine->other = (char *)list;
+        list = spine;
+    }
+}
+
+static void a_comb_that_overflows_every_stack_survives(void)
+{
+    size_t i = COUNT;
+
+    DO(fill_slots());
+    DO(make_comb());
+    DO(keep_every(0));
+    COLLECT();
+    DO(churn());
+    for (const struct link *spine = list; spine; spine = (struct link *)(void *)spine->other) {
+        i -= 2;
+        CHECK(spine->values[0] == i * 7 % COUNT && spine->next->values[0] == i + 1);
+        CHECK(*spine->next->other == (char)i);
+    }
+    CHECK_EQ(i, 0);
+}
+
+/* Past the end of each slab, into dead cells, and deep into free memory. */
+APART void point_astray(void)
+{
+    for (size_t i = 1; i < COUNT; i += 2) {
+        struct link *const link = slots[i];
+
+        link->next = link + 1;
+        link->other = (char *)slots[0] + HEAP_BYTES * 3 / 4;
+    }
+}
+
+static void stray_declared_pointers_harm_no_other_cell(void)
+{
+    DO(snug_bytes(1));
+    DO(fill_slots());
+    DO(point_astray());
+    DO(keep_every(2));
+    snug_collect();
+    snug_collect();
+    DO(expect_values());
+}
+
 static struct snug_weak *weaks[3];
 SNUG_ROOT(weaks);
 
@@ -445,6 +499,8 @@ int main(void)
     RUN_FRESH(a_pool_can_fill_the_heap_and_recover);
     RUN_FRESH(growing_between_collections_leaves_no_small_slabs);
     RUN_FRESH(interior_pointers_follow_in_both_directions);
+    RUN_FRESH(a_comb_that_overflows_every_stack_survives);
+    RUN_FRESH(stray_declared_pointers_harm_no_other_cell);
     RUN_FRESH(scanned_word_on_a_boundary_keeps_and_pins_both_cells);
     RUN_FRESH(declared_slot_on_a_boundary_keeps_the_cell_that_it_lies_in);
     RUN_FRESH(stale_word_does_not_bring_back_a_dead_cell);

@@ -25,7 +25,7 @@ SNUG_ROOT(weaks);
 SNUG_ROOT(handle);
 
 static bool in_pool;
-static uint32_t log_tags[MANY];
+static uint32_t log_tags[MANY + 1];
 static size_t logged;
 
 /* With garbage below it, so that a collection moves it. */
@@ -262,6 +262,22 @@ static void finalisers_that_breed_do_not_hang(void)
     }
 }
 
+static void run_the_others(void *object)
+{
+    log_tag(object);
+    CHECK_EQ(snug_run_finalisers(), MANY);
+}
+
+static void finaliser_may_run_the_others(void)
+{
+    DO(make_ring());
+    DO(root = new_thing(MANY));
+    DO(add_finaliser_to_root(run_the_others));
+    root = NULL;
+    COLLECT();
+    CHECK(snug_run_finalisers() == 1 && logged == MANY + 1);
+}
+
 static void cancel_works_before_and_after_death(void)
 {
     for (int late = 0; late < 2; late++) {
@@ -407,43 +423,47 @@ static void an_interrupt_is_refused(void)
     CHECK_EQ(snug_run_finalisers(), 1);
 }
 
-static void run_both_ways(const char *name, void (*test)(void))
+static void run_fresh(const char *name, void (*test)(void))
 {
-    check_begin(name);
-    for (int way = 0; way < 2; way++) {
-        in_pool = way;
-        root = other = NULL;
-        handle = NULL;
-        logged = 0;
-        for (size_t i = 0; i < MANY; i++) {
-            weaks[i] = NULL;
-        }
-        DO(start_heap(HEAP_BYTES));
-        test();
+    root = other = NULL;
+    handle = NULL;
+    logged = 0;
+    for (size_t i = 0; i < MANY; i++) {
+        weaks[i] = NULL;
     }
-    check_end();
+    DO(start_heap(HEAP_BYTES));
+    check_run(name, test);
 }
-#define RUN_BOTH_WAYS(test) run_both_ways(#test, test)
+#define RUN_FRESH(test) run_fresh(in_pool ? #test ", in a pool" : #test, test)
+
+static void run_all(void)
+{
+    RUN_FRESH(weak_follows_a_move_and_dies_with_its_object);
+    RUN_FRESH(collection_that_only_sweeps_clears_too);
+    RUN_FRESH(dropped_weaks_are_collected);
+    RUN_FRESH(targets_outside_the_heap_stay);
+    RUN_FRESH(full_heap_refuses_and_loses_nothing);
+    RUN_FRESH(finaliser_runs_once_and_sees_its_children);
+    RUN_FRESH(weak_is_cleared_first_whichever_was_used_first);
+    RUN_FRESH(a_cycle_falls_due_together_newest_first);
+    RUN_FRESH(revived_object_lives_on_and_is_not_finalised_again);
+    RUN_FRESH(finalisers_that_breed_do_not_hang);
+    RUN_FRESH(finaliser_may_run_the_others);
+    RUN_FRESH(cancel_works_before_and_after_death);
+    RUN_FRESH(finaliser_passes_to_a_resized_copy);
+    RUN_FRESH(wake_is_called_only_when_some_are_due);
+    RUN_FRESH(out_of_memory_hook_can_release_what_is_due);
+    RUN_FRESH(init_forgets_them);
+    RUN_FRESH(an_interrupt_is_refused);
+}
 
 int main(void)
 {
-    RUN_BOTH_WAYS(weak_follows_a_move_and_dies_with_its_object);
-    RUN_BOTH_WAYS(collection_that_only_sweeps_clears_too);
-    RUN_BOTH_WAYS(dropped_weaks_are_collected);
-    RUN_BOTH_WAYS(targets_outside_the_heap_stay);
-    RUN_BOTH_WAYS(full_heap_refuses_and_loses_nothing);
-    RUN_BOTH_WAYS(finaliser_runs_once_and_sees_its_children);
-    RUN_BOTH_WAYS(weak_is_cleared_first_whichever_was_used_first);
-    RUN_BOTH_WAYS(a_cycle_falls_due_together_newest_first);
-    RUN_BOTH_WAYS(revived_object_lives_on_and_is_not_finalised_again);
-    RUN_BOTH_WAYS(finalisers_that_breed_do_not_hang);
-    RUN_BOTH_WAYS(cancel_works_before_and_after_death);
-    RUN_BOTH_WAYS(finaliser_passes_to_a_resized_copy);
-    RUN_BOTH_WAYS(wake_is_called_only_when_some_are_due);
-    RUN_BOTH_WAYS(out_of_memory_hook_can_release_what_is_due);
-    RUN_BOTH_WAYS(init_forgets_them);
-    RUN_BOTH_WAYS(an_interrupt_is_refused);
-    RUN_BOTH_WAYS(finaliser_can_free_a_fixed_block);
-    RUN_BOTH_WAYS(unsuitable_objects_are_refused);
+    run_all();
+    in_pool = true;
+    run_all();
+    /* Last, since what fixed blocks leave in static data would pin objects of a later heap. */
+    RUN_FRESH(finaliser_can_free_a_fixed_block);
+    RUN_FRESH(unsuitable_objects_are_refused);
     return check_summary();
 }
