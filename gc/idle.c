@@ -12,8 +12,9 @@ static struct {
     void (*feed)(void);
     bool (*work_waiting)(void);
     size_t budget_bytes;
-    size_t threshold_bytes; /* with less than this free, it is time to collect */
-    bool slide_pays;        /* the last collection left pieces that a slide could join */
+    size_t threshold_bytes;  /* with less than this free, it is time to collect */
+    uint32_t nothing_due_at; /* a fingerprint, or 0 */
+    bool slide_pays;         /* the last collection left pieces that a slide could join */
 } idle;
 
 static bool must_give_way(void)
@@ -26,8 +27,11 @@ static void pacer(void)
 {
     if (idle.feed && (snug_heap.collecting || snug_heap.retrying)) {
         const struct snug_withheld withheld = snug_withhold();
+        const bool collecting = snug_heap.collecting;
 
+        snug_heap.collecting = true; /* also between a sweep and its slide */
         idle.feed();
+        snug_heap.collecting = collecting;
         snug_give_back(withheld);
     }
     snug_extras.giving_way = snug_extras.may_give_way && must_give_way();
@@ -42,10 +46,15 @@ static struct holes measure_holes(size_t enough)
 {
     const size_t run = snug_run_bytes();
     struct holes holes = {run, run};
+    unsigned count = 0;
 
     for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
-        for (uintptr_t hole = space->holes; hole && holes.total_bytes < enough && snug_pace(40);
-             hole = *(snug_word *)hole) {
+        for (uintptr_t hole = space->holes; hole && holes.total_bytes < enough;
+             hole = next_hole(hole)) {
+            if (count++ % 8 == 0 && !snug_pace(8 * 40)) {
+                return holes;
+            }
+
             const size_t size = hole_size(space, hole);
 
             holes.total_bytes += size;
@@ -53,6 +62,37 @@ static struct holes measure_holes(size_t enough)
         }
     }
     return holes;
+}
+
+/* Changes when memory is allocated: from the run, or else from the hole at a rover. It is too
+ * small a number to pass for an address in RAM. */
+static uint32_t fingerprint(void)
+{
+    uintptr_t sum = (snug_heap.collections * 8191U + snug_heap.limit) * 8191U + snug_heap.cursor;
+
+    /* While there is a run, the first space's rover may lie in it. */
+    for (const struct snug_space *space = snug_heap.limit ? snug_heap.space.next : &snug_heap.space;
+         space; space = space->next) {
+        const uintptr_t hole = *space->rover;
+
+        sum = sum * 8191U + hole * 31U + (hole ? hole_granules(space, hole) : 0);
+    }
+    return (uint32_t)(sum << 1 | 1) & 0x00FFFFFFU;
+}
+
+/* Walks the holes only if something has changed, so that asking often costs a sleepy chip little.
+ */
+static bool is_due(void)
+{
+    const uint32_t now = fingerprint();
+
+    if (now == idle.nothing_due_at) {
+        return false;
+    }
+
+    const bool due = measure_holes(idle.threshold_bytes).total_bytes < idle.threshold_bytes;
+    idle.nothing_due_at = due ? 0 : now;
+    return due;
 }
 
 static size_t left_free(void)
@@ -91,6 +131,7 @@ static void install(void)
         idle.work_waiting = NULL;
         idle.budget_bytes = DEFAULT_BUDGET_BYTES;
         idle.slide_pays = false;
+        idle.nothing_due_at = 0;
         idle.threshold_bytes = left_free() / 2;
     }
 }
@@ -104,8 +145,7 @@ static void *step(uintptr_t a, uintptr_t b, const void *stack_pointer)
     if (!snug_heap.collecting) {
         install();
         snug_extras.may_give_way = true;
-        worked = idle.slide_pays ||
-                 measure_holes(idle.threshold_bytes).total_bytes < idle.threshold_bytes;
+        worked = idle.slide_pays || is_due();
         if (worked && !snug_extras.giving_way) {
             snug_extras.move_budget = idle.budget_bytes;
             snug_heap.collector->collect(stack_pointer, idle.slide_pays);

@@ -85,6 +85,21 @@ static void idle_collection_stops_when_there_is_nothing_to_gain(void)
     run_tasks(count_busy_steps);
 }
 
+/* Large objects are cut from holes, and leave the run as it was. */
+static void idle_collection_notices_large_objects(void)
+{
+    const size_t size_bytes = snug_stats().total_bytes / 5;
+
+    for (int i = 0; i < 20; i++) {
+        CHECK(snug_bytes(size_bytes));
+        scrub_stack();
+        while (snug_idle()) {
+        }
+    }
+    CHECK(snug_stats().collections >= 4);
+    CHECK_EQ(snug_stats().idle_collections, snug_stats().collections);
+}
+
 static volatile uint32_t periods;
 
 static void keep_time(void *unused)
@@ -126,6 +141,7 @@ int main(void)
     RUN_FRESH(long_gaps_spare_tasks_every_collection);
     RUN_FRESH(short_gaps_leave_collection_to_the_tasks);
     RUN_FRESH(idle_collection_stops_when_there_is_nothing_to_gain);
+    RUN_FRESH(idle_collection_notices_large_objects);
     RUN_FRESH(real_time_task_keeps_time_inside_a_collection);
     return check_summary();
 }

@@ -71,6 +71,21 @@ static void measure_idle_steps(const char *figure, bool (*poll)(void))
     report(figure, "slide", &census);
 }
 
+/* What each tick costs a chip that has nothing to do. */
+static void measure_rest(void)
+{
+    (void)build(&shapes[0]);
+    snug_set_idle(SIZE_MAX, NULL);
+    while (snug_idle()) {
+    }
+    BEGIN();
+    const bool worked = snug_idle();
+    END();
+    KEEP();
+    CHECK(!worked);
+    report("idle_rest", "typical", NULL);
+}
+
 /* Spans of known length, which show that the stopwatch is right. */
 static void calibrate(void)
 {
@@ -94,4 +109,5 @@ void measure(void)
     }
     measure_idle_steps("idle_step", NULL);
     measure_idle_steps("idle_span", restart_span);
+    measure_rest();
 }

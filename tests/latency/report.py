@@ -89,6 +89,7 @@ def print_contracts(table):
     table.figure("Allocation that never collects", "try", limit=120)
     table.figure("Ordinary wake-up, during idle marking", "give_way", limit=2000)
     table.figure("Between calls of the watchdog hook", "watchdog", limit=2000)
+    table.figure("Idle call with nothing to gain", "idle_rest")
     for kind in ("sweep", "slide"):
         table.figure(f"Idle {kind} of the typical heap", "idle_step", kind)
         table.figure("  of which cannot give way", "idle_span", kind)

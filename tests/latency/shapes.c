@@ -237,6 +237,11 @@ __attribute__((noinline)) static void scrub_stack(void)
     }
 }
 
+static size_t words_in(struct snug_span span)
+{
+    return span.from ? ((uintptr_t)span.to - (uintptr_t)span.from) / sizeof(void *) : 0;
+}
+
 struct census build(const struct shape *shape)
 {
     struct census census = {0};
@@ -252,10 +257,8 @@ struct census build(const struct shape *shape)
     scrub_stack();
 
     snug_port_layout(&layout);
-    census.scanned_words +=
-        ((uintptr_t)layout.bss.to - (uintptr_t)layout.data.from + (uintptr_t)layout.stack_top -
-         (uintptr_t)&layout + (uintptr_t)snug_port_libc_heap().to -
-         (uintptr_t)snug_port_libc_heap().from) /
-        sizeof(void *);
+    census.scanned_words += words_in(layout.data) + words_in(layout.bss) +
+                            words_in(snug_port_libc_heap()) +
+                            words_in((struct snug_span){&layout, layout.stack_top});
     return census;
 }
