@@ -75,7 +75,7 @@ static uint32_t fingerprint(void)
          space; space = space->next) {
         const uintptr_t hole = *space->rover;
 
-        sum = sum * 8191U + hole * 31U + (hole ? hole_granules(space, hole) : 0);
+        sum = sum * 8191U + hole * 31U + (hole ? hole_size(space, hole) : 0);
     }
     return (uint32_t)(sum << 1 | 1) & 0x00FFFFFFU;
 }

@@ -92,7 +92,7 @@ bool snug_pin(const void *pointer)
         return false;
     }
     if (snug_is_slab(*snug_header_of(object))) {
-        return snug_heap.cells->hold(object, (uintptr_t)pointer, 1);
+        return snug_cells(object)->hold(object, (uintptr_t)pointer, 1);
     }
     if ((*snug_header_of(object) & SNUG_FIXED) || count(object, 1, 1, MAX_HOLDS - 1)) {
         return true;
@@ -115,7 +115,7 @@ bool snug_unpin(const void *pointer)
     const uintptr_t object = snug_object_at((uintptr_t)pointer);
     const uint32_t header = object ? *snug_header_of(object) : SNUG_KIND_FREE;
     const bool ok = snug_is_slab(header)
-                        ? snug_heap.cells->hold(object, (uintptr_t)pointer, -1)
+                        ? snug_cells(object)->hold(object, (uintptr_t)pointer, -1)
                         : object && ((header & SNUG_FIXED) || count(object, -1, 1, MAX_HOLDS));
 
     if (SNUG_CHECKED && !ok) {

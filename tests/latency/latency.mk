@@ -17,3 +17,4 @@ latency: $(latency_plugin) $(latency_images)
 	@python3 tests/latency/report.py docs/real-time.md $(foreach image,$(latency_images), \
 	    $(call quote,$(call run,mps2-an385,$(image)) -plugin $(latency_plugin)))
 
+CI_GOALS += latency
