@@ -4,7 +4,8 @@
  * BINNED, and is linked by its first word on the list for its size. Neighbours are joined later,
  * many at a time, since most blocks are taken again first. A large freed block is a hole at once.
  *
- * A collection rewrites every filler, so it empties the bins and their memory becomes holes.
+ * A block in the first space's bins starts in its range of held objects, so it needs no noting when
+ * taken. A collection rewrites every filler, so it empties the bins and their memory becomes holes.
  * Everything here is under the lock. */
 #ifndef SNUG_FIXED_BINS_H
 #define SNUG_FIXED_BINS_H
@@ -36,7 +37,8 @@ struct snug_fixed_state {
     uintptr_t late_frees;  /* linked by their first words; changed with interrupts masked */
     size_t cleared_bytes;  /* at the top of the first space, since snug_init */
     uintptr_t large_hole;  /* a hint: where the bins were last filled; negated, to pin nothing */
-    uintptr_t headroom;    /* a filler that is on no list, or 0 */
+    size_t held_from, held_last; /* the first space's range as a collection began, from its base */
+    uintptr_t headroom;          /* a filler that is on no list, or 0 */
     /* NULL unless a headroom is set. `slid` says that no slide would make a larger hole. */
     void (*keep_headroom)(bool slid);
 };
@@ -131,7 +133,8 @@ SNUG_INLINE size_t binned_size(const struct snug_space *space, uintptr_t block)
     /* Rotated, any bit outside the size field makes the size too large. */
     const uint32_t field = *snug_header_of(block) - BINNED;
     const uint32_t granules = field >> SNUG_SIZE_SHIFT | field << (32 - SNUG_SIZE_SHIFT);
-    if (SNUG_UNLIKELY(granules >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES)) {
+    if (SNUG_UNLIKELY(granules >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES ||
+                      block - space->base + granules * SNUG_GRANULE_BYTES > space->bytes)) {
         snug_damaged(block);
     }
     return (size_t)granules * SNUG_GRANULE_BYTES;
@@ -148,7 +151,8 @@ SNUG_INLINE void drop_head(struct snug_bins *bins, unsigned bin, uintptr_t block
     }
 }
 
-/* The rarer steps of hand_out, out of line. Each returns `block`. */
+/* The rarer last steps of an allocation: clearing, and being noted as held first. Each returns
+ * `block`. */
 void *snug_fixed_clear(uintptr_t block, size_t size);
 void *snug_fixed_hold(uintptr_t block, size_t size, uint32_t kind);
 
@@ -161,13 +165,14 @@ SNUG_INLINE void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
                : (void *)block;
 }
 
-/* Makes a block that has its header and its start bit ready for use. */
-SNUG_INLINE void *hand_out(const struct snug_space *space, uintptr_t block, size_t size,
-                           uint32_t kind)
+/* The same as put_in_bin, for memory that may lie outside the range of held objects. */
+SNUG_INLINE void add_to_bins(struct snug_space *space, struct snug_bins *bins, uintptr_t block,
+                             size_t size)
 {
-    return SNUG_LIKELY(block >= space->held_from && block < space->held_to)
-               ? clear_if_scanned(block, size, kind)
-               : snug_fixed_hold(block, size, kind);
+    put_in_bin(bins, block, size);
+    if (SNUG_UNLIKELY(block < space->held_from || block >= space->held_to)) {
+        snug_note_held(space, block);
+    }
 }
 
 /* ---- fixed.c ---- */

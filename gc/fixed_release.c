@@ -56,14 +56,16 @@ void snug_fixed_give(struct snug_space *space, uintptr_t block, size_t size)
             snug_fixed_state.keep_headroom(false);
         }
     } else {
-        put_in_bin(snug_bins_of(space), block, size);
+        add_to_bins(space, snug_bins_of(space), block, size);
     }
 }
 
 void snug_fixed_release(uintptr_t block)
 {
-    snug_fixed_state.patience -= (int32_t)snug_small_size(*snug_header_of(block));
-    snug_fixed_give(snug_space_of(block), block, size_of_block(block));
+    const size_t size = size_of_block(block);
+
+    snug_fixed_state.patience -= (int32_t)size;
+    snug_fixed_give(snug_space_of(block), block, size);
 }
 
 void snug_fixed_release_later(uintptr_t block)
@@ -121,7 +123,7 @@ static size_t join_between(struct snug_space *space, uintptr_t from, uintptr_t e
             break;
         }
         if ((flags & to_bin) && from - gap < SNUG_LARGE_BYTES) {
-            put_in_bin(bins, gap, from - gap);
+            add_to_bins(space, bins, gap, from - gap);
             continue;
         }
         snug_write_header(space, gap, from - gap, SNUG_KIND_FREE);

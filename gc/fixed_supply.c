@@ -157,7 +157,7 @@ static void bin_top(struct snug_space *space, snug_word *link, size_t room, size
 
     const uintptr_t from = *link + room - size;
     claim(space, link, from);
-    put_in_bin(snug_bins_of(space), from, size);
+    add_to_bins(space, snug_bins_of(space), from, size);
 }
 
 /* Bins another piece of the large hole that the last search ended in, if that still is one. Such a
@@ -214,8 +214,13 @@ static void fill_bins(struct snug_space *space)
 static uintptr_t take_from(struct snug_space *space, struct request *request)
 {
     const bool small = request->size < SNUG_LARGE_BYTES;
+    int32_t *const patience = &snug_fixed_state.patience;
 
-    if (snug_fixed_state.patience < 0) {
+    /* A large request would gain nothing from a join of less than its size. */
+    if (*patience < 0 && !small && request->size >= (size_t) - *patience) {
+        *patience = 0;
+    }
+    if (*patience < 0) {
         snug_fixed_join(true);
     }
 
@@ -347,17 +352,27 @@ static void forget_fillers(void)
 
 static void on_event(enum snug_event event, const struct snug_visitor *visitor)
 {
+    struct snug_fixed_state *const state = &snug_fixed_state;
+    struct snug_space *const space = &snug_heap.space;
+
     (void)visitor;
     if (event == SNUG_EVENT_BEGIN) {
         snug_fixed_release_waiting();
         snug_heap.bins = NULL;
+        state->held_from = space->held_from - space->base;
+        state->held_last = space->held_to - 1 - space->base;
     } else if (event == SNUG_EVENT_MARKED) {
         /* Not before, since marking may give way and leave the fillers as they are. */
         forget_fillers();
     } else if (event == SNUG_EVENT_END) {
-        snug_heap.bins = &snug_fixed_state.bins;
-        if (snug_fixed_state.keep_headroom && !snug_fixed_state.headroom) {
-            snug_fixed_state.keep_headroom(snug_heap.sliding);
+        snug_heap.bins = &state->bins;
+        if (state->bins.map) {
+            /* It did, having narrowed the range to the blocks in use. */
+            snug_note_held(space, space->base + state->held_from);
+            snug_note_held(space, space->base + state->held_last);
+        }
+        if (state->keep_headroom && !state->headroom) {
+            state->keep_headroom(snug_heap.sliding);
         }
     }
 }

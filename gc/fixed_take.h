@@ -44,9 +44,16 @@ SNUG_INLINE bool takes_all(size_t size, size_t room)
     return room - size < LEAST_SPLIT_BYTES + (SNUG_CHECKED ? 0 : size / 4);
 }
 
+/* Once a quarter of the heap has been freed, the bins may be all that is left of a zone, and a
+ * block from them would stand alone in the movable space. */
+SNUG_INLINE bool is_overdue(struct snug_bins *bins)
+{
+    return *patience_of(bins) + (int32_t)(snug_heap.space.bytes / 4) < 0;
+}
+
 SNUG_INLINE bool must_join_first(struct snug_bins *bins, size_t room)
 {
-    return SNUG_UNLIKELY(room >= PRECIOUS_BYTES && *patience_of(bins) < 0);
+    return SNUG_UNLIKELY(*patience_of(bins) < 0) && (room >= PRECIOUS_BYTES || is_overdue(bins));
 }
 
 SNUG_INLINE void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
@@ -56,7 +63,7 @@ SNUG_INLINE void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, 
     drop_head(bins, bin, block);
     *patience_of(bins) += (int32_t)room;
     *snug_header_of(block) = snug_size_field(room) + kind + FIXED_BITS;
-    return hand_out(&snug_heap.space, block, room, kind);
+    return clear_if_scanned(block, room, kind);
 }
 
 /* Takes `size` bytes from the top of the first block of the list `bin`, which has `room`. */
@@ -67,6 +74,9 @@ SNUG_INLINE void *take_top(struct snug_bins *bins, unsigned bin, size_t room, si
     const size_t left = room - size;
     const uintptr_t block = rest + left;
 
+    if (SNUG_UNLIKELY(room < size)) {
+        snug_damaged(rest);
+    }
     if (takes_all(size, room)) {
         return take_whole(bins, bin, room, kind);
     }
@@ -78,7 +88,8 @@ SNUG_INLINE void *take_top(struct snug_bins *bins, unsigned bin, size_t room, si
     }
     snug_set_start(snug_heap.space.starts, block);
     *snug_header_of(block) = snug_size_field(size) + kind + FIXED_BITS;
-    return hand_out(&snug_heap.space, block, size, kind);
+    return SNUG_LIKELY(block < snug_heap.space.held_to) ? clear_if_scanned(block, size, kind)
+                                                        : snug_fixed_hold(block, size, kind);
 }
 
 /* A small scanned block for a caller that is alone; in any other case, what `otherwise` gives. */
@@ -92,7 +103,7 @@ SNUG_INLINE void *take_alone(size_t size_bytes, void *otherwise(size_t size_byte
         const size_t room = head_size(bins, bin);
 
         /* A block of the same class is too small, so that this wraps, or not worth a split. */
-        if (SNUG_LIKELY(takes_all(size, room))) {
+        if (SNUG_LIKELY(takes_all(size, room) && !is_overdue(bins))) {
             return take_whole(bins, bin, room, SNUG_KIND_UNTYPED);
         }
         bin = next_bin(bins, bin);

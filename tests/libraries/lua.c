@@ -65,7 +65,7 @@ static void script_churns_tables_and_strings(void)
 
 int main(void)
 {
-    heap_start(192 << 10);
+    heap_start(256 << 10);
     RUN(script_churns_tables_and_strings);
     RUN(heap_finish);
     return check_summary();

@@ -9,20 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-AMPLE_KIB = 192
+AMPLE_KIB = 256
 MARGIN = 3
-# A heap so tight that a run takes this long does not count as enough.
-TIMEOUT_SECONDS = 120
+# A heap so tight that a run takes this much processor time does not count as enough.
+LIMIT = ["prlimit", "--cpu=20"]
 
 
 @cache
 def passes(image, kib):
     size = ["-device", f"loader,addr=0x21000000,data={kib << 10},data-len=4"]
-    try:
-        return subprocess.run([*shlex.split(sys.argv[1]), image, *size], stdin=subprocess.DEVNULL,
-                              capture_output=True, timeout=TIMEOUT_SECONDS).returncode == 0
-    except subprocess.TimeoutExpired:
-        return False
+    return subprocess.run([*LIMIT, *shlex.split(sys.argv[1]), image, *size],
+                          stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
 
 
 def smallest(image):

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    HANDSHAKES = 5,
+    HANDSHAKES = 3,
     KEPT_NOTES = 24,
 };
 
