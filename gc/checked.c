@@ -1,6 +1,7 @@
 /* The checked build: where it joins allocation and collection.
  *
- * An allocation holds the lock throughout, so no collection finds an object without its guard. */
+ * An allocation holds the lock throughout, or masks interrupts, so no collection finds an object
+ * without its guard. */
 #include "checked.h"
 
 #if SNUG_CHECKED
@@ -100,15 +101,21 @@ static bool call_hook_unlocked(size_t size_bytes)
 static void *allocate_guarded(const struct request *request)
 {
     const uint32_t as_bytes = (request->kind & ~(uint32_t)SNUG_TYPE_MASK) | SNUG_KIND_BYTES;
-
-    snug_checked_adopt(false);
-    intercept_hook();
-
     void *const object = request->allocate(request->data_bytes + GUARD_BYTES, as_bytes);
-    snug_heap.out_of_memory = programs_hook;
+
     if (object) {
         snug_checked_dress((uintptr_t)object, request->data_bytes, request->kind & SNUG_TYPE_MASK);
     }
+    return object;
+}
+
+/* For a caller that must not wait for the lock. */
+static void *allocate_masked(const struct request *request)
+{
+    const uint32_t interrupts = snug_port_mask();
+    void *const object = allocate_guarded(request);
+
+    snug_port_restore(interrupts);
     return object;
 }
 
@@ -117,13 +124,17 @@ static void *allocate_guarded(const struct request *request)
 static void *allocate_locked(uintptr_t context, uintptr_t unused, const void *stack_pointer)
 {
     const struct request *const request = (const struct request *)context;
+    void *object = NULL;
 
     (void)unused;
     snug_lock();
-
-    void *object = snug_heap.collecting ? NULL : allocate_guarded(request);
-    if (object && stress_period && request->allocate != snug_try_unchecked &&
-        ++since_shake >= stress_period) {
+    if (!snug_heap.collecting) {
+        snug_checked_adopt(false);
+        intercept_hook();
+        object = allocate_guarded(request);
+        snug_heap.out_of_memory = programs_hook;
+    }
+    if (object && stress_period && ++since_shake >= stress_period) {
         since_shake = 0;
         newborn = &object;
         shake(stack_pointer);
@@ -143,9 +154,12 @@ void *snug_checked_allocate(size_t data_bytes, uint32_t kind, snug_allocator *al
     if (!snug_heap.collector) {
         snug_report("allocation before snug_init", kind & SNUG_TYPE_MASK, 0);
     }
-    return data_bytes < SIZE_MAX - GUARD_BYTES
-               ? snug_port_enter((uintptr_t)&request, 0, allocate_locked)
-               : NULL;
+    if (data_bytes >= SIZE_MAX - GUARD_BYTES) {
+        return NULL;
+    }
+    return allocate == snug_try_unchecked
+               ? allocate_masked(&request)
+               : snug_port_enter((uintptr_t)&request, 0, allocate_locked);
 }
 
 #endif

@@ -29,6 +29,12 @@ $(call test,checked_sanitizer,host64,checked)
 checked_sanitizer.status := 1
 checked_sanitizer.expect := ^reading through a stale pointer 1\n=+\n.*AddressSanitizer: use-after-poison
 
+# Correct programs earn no report.
+$(call test,gateway,host64,checked)
+gateway@host64+checked.expect := \A(?![\s\S]*may have lost)[\s\S]*^Done: .* intact, 0 messages
+$(call test,kernel_sharing,host64,checked)
+$(call test,adoption_recipes,mps2-an385,checked)
+
 $(call program,wiping,tests/checked/wipe.c)
 $(call test,wiping,mps2-an385,default wipe)
 
