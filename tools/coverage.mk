@@ -2,11 +2,13 @@
 
 # The code that an optimised build selects, with nothing inlined: it compiles quickly, and each
 # branch of the source exists once. In a test's own files, any size may take the inline path.
+# The helpers that scrub the stack need their frames as tight as an optimiser makes them.
 $(call config,unoptimised)
 unoptimised.opt := -O0
 unoptimised.sanitize := none
 unoptimised.cflags = -D__OPTIMIZE__ -Dalways_inline=unused \
-    $(if $(filter tests/%,$(source)),'-D__builtin_constant_p(x)=1')
+    $(if $(filter tests/%,$(source)),'-D__builtin_constant_p(x)=1') \
+    $(if $(filter %/support.c,$(source)),-O2 -fno-inline)
 
 # The checked build talks to AddressSanitizer's library if that is linked.
 $(call config,counted)
@@ -51,5 +53,5 @@ $(call goal,plant-faults,plant FAULTS (40) random faults in a copy of gc/; list 
 plant-faults.packages := gcc-multilib
 plant-faults:
 	@tools/plant_faults.py --count $(FAULTS) --seed $(SEED) model gc-services gc-pointers gc-races \
-	    gc-refusals gc-declarations gc-marking gc-stopping fixed_blocks fixed_random orders_pools \
+	    gc-refusals gc-declarations gc-marking gc-settling gc-stopping fixed_blocks fixed_random orders_pools \
 	    orders_weak orders_linear gc-capacity

@@ -338,6 +338,8 @@ static void a_stale_word_does_not_bring_back_a_dead_object(void)
 static void a_slot_that_leads_far_into_free_memory_is_left_alone(void)
 {
     start_heap(at_most(memory_bytes(), 20000));
+    leave_garbage(snug_stats().largest_bytes - 1500); /* its pages will lead nowhere */
+    collect();
     leave_garbage(8);
     roots[0] = snug_new(cell);
     roots[1] = ((struct node *)roots[0])->next = (struct node *)(memory() + 7992);
@@ -386,6 +388,17 @@ static void a_preempted_task_pins_what_the_slots_under_its_registers_lead_to(voi
         collect();
         CHECK(slots[COPIED] == copied && slots[SLOTS - 1] != distant);
     }
+}
+
+static void a_preempted_task_pins_nothing_through_pointer_free_memory(void)
+{
+    start_heap(REGION_BYTES);
+    roots[0] = snug_bytes(sizeof(void *));
+    roots[1] = snug_alloc(sizeof(void *));
+    *(void **)roots[0] = new_node(0);
+    pretence.registers[0] = (uintptr_t)roots[0];
+    pretence.registers[1] = (uintptr_t)roots[1];
+    CHECK_EQ(collect(), 2 * footprint(sizeof(void *)));
 }
 
 /* ---- The real stack ---- */
@@ -477,6 +490,7 @@ int main(void)
     RUN(a_slot_that_leads_far_into_free_memory_is_left_alone);
     RUN(a_new_object_has_no_old_pointers);
     RUN(a_preempted_task_pins_what_the_slots_under_its_registers_lead_to);
+    RUN(a_preempted_task_pins_nothing_through_pointer_free_memory);
     RUN(locals_survive_a_collection_at_every_allocation);
     RUN(many_locals_survive_while_the_heap_turns_over);
     RUN(a_scope_of_roots_may_be_left_in_any_way);

@@ -3,6 +3,7 @@
 
 #include "snug_fixed.h"
 #include "snug_idle.h"
+#include "snug_pool.h"
 #include "snug_walk.h"
 
 #include <string.h>
@@ -18,6 +19,7 @@ struct vector {
     void *items[];
 };
 SNUG_TYPE(node, struct node, next, other);
+SNUG_POOL_TYPE(cell, struct node, next, other);
 SNUG_EXACT_FLEX_TYPE(vector, items, struct vector);
 
 static unsigned calls;
@@ -92,6 +94,17 @@ static void a_fixed_block_needs_no_pin(void)
     CHECK(collect() > 0);
     snug_free(block);
     CHECK_EQ(collect(), 0);
+}
+
+static void fixed_blocks_that_fill_half_a_region_leave_the_rest_whole(void)
+{
+    const size_t region_bytes = at_most(memory_bytes(), 1 << 20);
+
+    start_heap(region_bytes);
+    for (size_t i = 0; i < region_bytes / 2 / 104; i++) {
+        CHECK(snug_fixed_bytes(100));
+    }
+    CHECK(snug_bytes(region_bytes / 3));
 }
 
 static bool is_masked(void)
@@ -479,6 +492,58 @@ static void idle_marking_gives_way_and_an_allocation_does_not(void)
     }
 }
 
+static unsigned patience;
+
+static bool work_arrives_at_last(void)
+{
+    return ++calls > patience;
+}
+
+/* A tree of cells and objects, some of them pinned, beside a task that is copying a root. */
+static void plant_a_mixed_tree(size_t count)
+{
+    struct node **const nodes = (struct node **)(memory() + REGION_BYTES);
+
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] = i % 5 ? snug_new(cell) : new_node(0);
+        nodes[i]->value = i;
+        CHECK(i % 25 || snug_pin(nodes[i]));
+        if (i) {
+            *(i % 2 ? (void **)&nodes[(i - 1) / 2]->next : &nodes[(i - 1) / 2]->other) = nodes[i];
+        }
+    }
+    roots[0] = nodes[0];
+    pretence.registers[0] = pretence.registers[1] = (uintptr_t)roots;
+}
+
+static void idle_marking_may_give_way_at_any_point(void)
+{
+    const size_t count = 60;
+    bool finished = false;
+
+    for (patience = 0; !finished; patience++) {
+        start_heap(REGION_BYTES);
+        snug_set_idle(REGION_BYTES, work_arrives_at_last);
+        plant_a_mixed_tree(count);
+        while (snug_stats().free_bytes > 200) {
+            leave_garbage(50);
+        }
+        calls = 0;
+        CHECK(snug_idle());
+        finished = snug_stats().collections;
+        collect();
+        for (size_t i = 0; i < count; i++) {
+            const struct node *node = roots[0];
+
+            for (int bit = 30 - __builtin_clz((unsigned)i + 1); bit >= 0; bit--) {
+                node = (i + 1) >> bit & 1 ? node->other : node->next;
+            }
+            CHECK(snug_size(node) && node->value == i);
+        }
+    }
+    CHECK(patience > 10);
+}
+
 static void feed(void)
 {
     CHECK(pretence.lock_depth > 0);
@@ -520,6 +585,7 @@ int main(void)
     RUN(every_object_may_be_pinned);
     RUN(an_interrupt_may_count_the_pins_of_a_pinned_object);
     RUN(a_fixed_block_needs_no_pin);
+    RUN(fixed_blocks_that_fill_half_a_region_leave_the_rest_whole);
     RUN(calls_leave_interrupts_and_the_lock_as_they_found_them);
     RUN(a_copy_leaves_other_pointers_with_the_unchanged_original);
     RUN(the_newest_object_grows_and_any_shrinks_in_place);
@@ -539,6 +605,7 @@ int main(void)
     RUN(idle_collects_only_when_half_of_the_free_memory_is_used);
     RUN(idle_steps_join_the_pieces_a_budget_at_a_time);
     RUN(idle_marking_gives_way_and_an_allocation_does_not);
+    RUN(idle_marking_may_give_way_at_any_point);
     RUN(the_watchdog_is_fed_during_collections_until_it_is_removed);
     RUN(a_new_heap_forgets_the_hooks_of_the_old);
     return check_summary();

@@ -3,30 +3,13 @@
 #include "support.h"
 
 #include "fixed_bins.h"
+#include "pool.h"
 #include "snug_inspect.h"
 
-#include <setjmp.h>
-#include <signal.h>
-
-static sigjmp_buf escape;
-
-static void on_trap(int number)
-{
-    (void)number;
-    siglongjmp(escape, 1); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it is synchronous */
-}
-
-static void expect_trap(void (*call)(void))
-{
-    signal(SIGILL, on_trap);
-    if (!sigsetjmp(escape, 1)) {
-        call();
-        CHECK(!"it went on");
-    }
-    signal(SIGILL, SIG_DFL);
-    snug_host.masked = 0;
-    pretence.lock_depth = 0;
-}
+struct large {
+    char bytes[256];
+};
+SNUG_POOL_TYPE(large, struct large);
 
 static void read_statistics(void)
 {
@@ -41,6 +24,11 @@ static void allocate_small(void)
 static void allocate_large(void)
 {
     (void)snug_bytes(14000);
+}
+
+static void allocate_fixed(void)
+{
+    (void)snug_fixed_bytes(20);
 }
 
 static void join_the_bins(void)
@@ -107,6 +95,53 @@ static void a_header_with_an_impossible_type_or_size_stops(void)
     }
 }
 
+static void resize(void)
+{
+    (void)snug_resize(roots[0], 8);
+}
+
+static void a_resize_does_not_trust_a_damaged_header(void)
+{
+    for (int slab = 0; slab < 2; slab++) {
+        start_heap(2048);
+        roots[0] = snug_bytes(4);
+        *snug_header_of((uintptr_t)roots[0]) |= slab ? SNUG_KIND_CELLS : SNUG_SIZE_MASK;
+        expect_trap(resize);
+    }
+}
+
+static void send_a_mover_out_of_the_region(void)
+{
+    if (!snug_heap.marking) {
+        *snug_header_of(~statics[0]) |= ~0U << SNUG_FLAGS_SHIFT;
+    }
+}
+
+static void invent_a_cell(void)
+{
+    struct snug_group *const group = snug_groups((struct snug_slab *)roots[0] - 1);
+
+    group->used |= 1U << 31;
+    group->marked |= 1U << 31;
+}
+
+/* As a stray write by an interrupt or by DMA would. */
+static void damage_in_the_middle_of_a_slide_stops(void)
+{
+    start_heap(8192);
+    leave_garbage(8);
+    roots[0] = snug_bytes(5000);
+    statics[0] = ~(uintptr_t)roots[0];
+    pretence.on_visit = send_a_mover_out_of_the_region;
+    expect_trap(snug_collect);
+
+    start_heap(2048);
+    roots[0] = snug_new(large);
+    roots[1] = snug_new(large);
+    pretence.on_visit = invent_a_cell;
+    expect_trap(snug_collect);
+}
+
 /* A freed block between two that are not. */
 static snug_word *make_freed_block(void)
 {
@@ -132,6 +167,9 @@ static void a_write_to_a_freed_block_stops(void)
 
     *snug_header_of((uintptr_t)make_freed_block()) |= SNUG_SIZE_MASK;
     expect_trap(join_the_bins);
+
+    *snug_header_of((uintptr_t)make_freed_block()) -= snug_size_field(32);
+    expect_trap(allocate_fixed);
 }
 
 static void free_the_static(void)
@@ -181,6 +219,8 @@ int main(void)
     RUN(malloc_with_no_heap_to_start_stops);
     RUN(a_damaged_list_of_holes_stops);
     RUN(a_header_with_an_impossible_type_or_size_stops);
+    RUN(a_resize_does_not_trust_a_damaged_header);
+    RUN(damage_in_the_middle_of_a_slide_stops);
     RUN(a_write_to_a_freed_block_stops);
     RUN(a_write_to_a_block_that_an_interrupt_freed_stops);
     RUN(a_wild_free_stops);

@@ -63,6 +63,9 @@ static void unlock(void)
 static void visit(const struct snug_visitor *visitor, const void *stack_pointer)
 {
     (void)stack_pointer;
+    if (pretence.on_visit) {
+        pretence.on_visit();
+    }
     visitor->stack(pretence.stack, pretence.stack + COUNT_OF(pretence.stack));
     snug_visit_preempted(visitor, pretence.registers,
                          pretence.registers + COUNT_OF(pretence.registers));
@@ -204,3 +207,28 @@ void in_interrupt(void (*handler)(void))
     while (pending) {
     }
 }
+
+#if ON_HOST
+#include <setjmp.h>
+#include <signal.h>
+
+static sigjmp_buf escape;
+
+static void on_trap(int number)
+{
+    (void)number;
+    siglongjmp(escape, 1); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it is synchronous */
+}
+
+void expect_trap(void (*call)(void))
+{
+    signal(SIGILL, on_trap);
+    if (!sigsetjmp(escape, 1)) {
+        call();
+        CHECK(!"it went on");
+    }
+    signal(SIGILL, SIG_DFL);
+    snug_host.masked = 0;
+    pretence.lock_depth = 0;
+}
+#endif

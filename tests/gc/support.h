@@ -47,6 +47,7 @@ extern struct pretence {
     uintptr_t stack[2], registers[2];
     unsigned lock_depth;
     bool task_waiting;
+    void (*on_visit)(void); /* called whenever a collection reads the stack */
 } pretence;
 
 struct node *new_node(uintptr_t value);
@@ -67,6 +68,10 @@ size_t random_below(size_t bound);
 
 /* Runs `handler` in an interrupt, and waits for it. */
 void in_interrupt(void (*handler)(void));
+
+/* On the host: checks that `call` stops at a trap instruction, and goes on with interrupts
+ * unmasked and the lock free. */
+void expect_trap(void (*call)(void));
 
 #ifdef __cplusplus
 }

@@ -63,7 +63,7 @@ enum {
     SHAPE_BYTES,
     SHAPE_UNTYPED,
     SHAPE_REFS,
-    POOLED_SHAPES = 4 /* the last ones */
+    POOLED_SHAPES = 6 /* the last ones */
 };
 extern const struct shape shapes[];
 extern const size_t shape_count;

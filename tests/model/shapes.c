@@ -58,6 +58,14 @@ struct text {
 SNUG_FLEX_TYPE(text, letters, struct text, next);
 SNUG_EXACT_FLEX_TYPE(exact_text, letters, struct text, next);
 
+struct pair {
+    void *first, *second;
+};
+struct quad {
+    struct pair pair;
+    uintptr_t number;
+    void *last;
+};
 struct blob {
     struct blob *next;
     uintptr_t numbers[20];
@@ -66,6 +74,8 @@ struct blob {
 SNUG_POOL_TYPE(link_cell, struct link, next);
 SNUG_POOL_TYPE(node_cell, struct node, left, right);
 SNUG_EXACT_POOL_TYPE(exact_node_cell, struct node, left, right);
+SNUG_POOL_TYPE(pair_cell, struct pair, first, second);
+SNUG_EXACT_POOL_TYPE(quad_cell, struct quad, pair.second, last);
 SNUG_POOL_TYPE(blob_cell, struct blob, next, last);
 
 #define ALLOCATOR(name, single)                                                  \
@@ -95,6 +105,8 @@ ALLOCATOR(exact_text, 0)
 ALLOCATOR(link_cell, 1)
 ALLOCATOR(node_cell, 1)
 ALLOCATOR(exact_node_cell, 1)
+ALLOCATOR(pair_cell, 1)
+ALLOCATOR(quad_cell, 1)
 ALLOCATOR(blob_cell, 1)
 
 static void *allocate_bytes(size_t count, enum way way, uint8_t kinds)
@@ -149,6 +161,8 @@ const struct shape shapes[] = {
     {"link_cell", "", "S", 0, sizeof(struct link), 1, allocate_link_cell},
     {"node_cell", "", "S?S", 0, sizeof(struct node), 1, allocate_node_cell},
     {"exact_node_cell", "", "S-S", 0, sizeof(struct node), 1, allocate_exact_node_cell},
+    {"pair_cell", "", "S", 0, sizeof(struct pair), 1, allocate_pair_cell},
+    {"quad_cell", "", "-S", 0, sizeof(struct quad), 1, allocate_quad_cell},
     {"blob_cell", "", "S????????????????????S", 0, sizeof(struct blob), 1, allocate_blob_cell},
 };
 const size_t shape_count = COUNT_OF(shapes);

@@ -1,0 +1,90 @@
+/* The checked build with the default handlers. The fragment lists what they must print. */
+#include "support.h"
+
+#include "snug_check.h"
+#include "snug_idle.h"
+
+static void allocate(void)
+{
+    (void)snug_bytes(8);
+}
+
+static void calls_from_an_interrupt_stop(void)
+{
+    start_heap(4096);
+    snug_host.interrupt_depth = 1;
+    expect_trap(allocate);
+    expect_trap(snug_collect);
+    snug_host.interrupt_depth = 0;
+}
+
+static void a_hidden_pointer_only_warns(void)
+{
+    start_heap(4096);
+    roots[0] = snug_bytes(sizeof(void *));
+
+    void *const lost = new_node(0);
+    *(void **)roots[0] = lost;
+    CHECK_EQ(collect(), footprint(sizeof(void *) + 8));
+}
+
+static __attribute__((no_sanitize_address, noinline)) void set_flag(const void *object)
+{
+    ((volatile snug_header *)object)[-1] |= SNUG_PINNED;
+}
+
+static void damage_that_no_overrun_explains_stops(void)
+{
+    for (size_t i = 0; i < 2; i++) {
+        start_heap(4096);
+        roots[0] = new_node(0);
+        roots[1] = new_node(1);
+        set_flag(roots[i]);
+        expect_trap(snug_collect);
+    }
+}
+
+static void try_to_allocate_and_shake(void)
+{
+    const uint32_t collections = snug_stats().collections;
+
+    snug_checked_shake();
+    CHECK(!snug_bytes(8) && snug_stats().collections == collections);
+    statics[0]++;
+}
+
+static void hopeless_calls_are_refused(void)
+{
+    start_heap(4096);
+    CHECK(!snug_bytes(SIZE_MAX));
+    roots[0] = snug_refs(100);
+    snug_on_collecting(try_to_allocate_and_shake);
+    collect();
+    CHECK(statics[0] > 0);
+}
+
+/* Were it left poisoned, AddressSanitizer would report the next function to use that stack. */
+static NOINLINE void use_a_region_on_the_stack(void)
+{
+    uint64_t region[128];
+
+    CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
+    CHECK(snug_bytes(8));
+    write_pattern(region, sizeof region, 0);
+}
+
+static void a_region_on_the_stack_is_not_shadowed(void)
+{
+    start_heap_with_stack(4096);
+    use_a_region_on_the_stack();
+}
+
+int main(void)
+{
+    RUN(calls_from_an_interrupt_stop);
+    RUN(a_hidden_pointer_only_warns);
+    RUN(damage_that_no_overrun_explains_stops);
+    RUN(hopeless_calls_are_refused);
+    RUN(a_region_on_the_stack_is_not_shadowed);
+    return check_summary();
+}
