@@ -112,6 +112,9 @@ static void expect_breaks(struct node *const *head, uint32_t count, size_t least
 {
     size_t breaks;
 
+    /* A pin, which may be a stale word's, breaks the order before, after and around its object. */
+    CHECK(snug_stats().pinned_objects < 10);
+    most += 3 * snug_stats().pinned_objects;
     DO(breaks = breaks_from(head, count));
     if (breaks < least || breaks > most) {
         CHECK_EQ(breaks, breaks < least ? least : most);
@@ -219,7 +222,7 @@ static void pinned_objects_stay_and_the_rest_go_round_them(void)
     DO(link_list(&root));
     LINEARISE(NULL);
     CHECK(result.complete);
-    expect_breaks(&root, COUNT, 5, 3 * 5);
+    expect_breaks(&root, COUNT, 5, 0);
     for (uint32_t i = 0; i < 5; i++) {
         CHECK_EQ(((struct node *)~places[i])->key, 100 + 300 * i);
     }
