@@ -202,7 +202,7 @@ static enum outcome try_seed(void)
         play();
     }
     snug_port_restore(0);
-    return outcome;
+    return (enum outcome)outcome;
 }
 
 static void try_seeds(const char *name, size_t size_bytes, uint32_t first, uint32_t count)

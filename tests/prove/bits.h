@@ -10,7 +10,8 @@
     (\forall integer x; x >= 0 ==> \
         (x & ((1 << (to)) - (1 << (from)))) == x % (1 << (to)) - x % (1 << (from)))
 #define DISJOINT(x, y, k) \
-    (\forall integer a, b; 0 <= x < (1 << (k)) && y >= 0 && y % (1 << (k)) == 0 ==> (a | b) == a + b)
+    (\forall integer a, b; 0 <= (x) < (1 << (k)) && (y) >= 0 && (y) % (1 << (k)) == 0 \
+        ==> (a | b) == a + b)
 
 /*@ axiomatic bits {
       axiom left: LEFT(7) && LEFT(SHIFT - 3);

@@ -13,3 +13,5 @@ $(call proof,sizes,60,19,size_is_the_least_that_fits$(comma)array_size_saturates
 $(foreach shift,10 11 12 13 14 15 16 17 18 19,$(call proof,shift-$(shift),60,$(shift),mover_round_trips))
 
 $(call proof,no-falsehood,2,19,falsehood,| grep -E 'unsigned_overflow.* : (Timeout|Unknown)')
+
+tests/prove/arithmetic.c.lint_flags := -DSHIFT=19
