@@ -5,13 +5,11 @@ enum {
     STEP_BYTES = 256 /* between calls of the pacer */
 };
 
+/* `to` ends an object or a cell, so it is aligned. */
 void snug_wipe(uintptr_t from, uintptr_t to)
 {
     while (from < to && from % sizeof(snug_header)) {
         *(volatile uint8_t *)from++ = 0;
-    }
-    while (from < to && to % sizeof(snug_header)) {
-        *(volatile uint8_t *)--to = 0;
     }
     snug_clear(from, to);
 }
