@@ -78,7 +78,9 @@ static void cancel_timeout(const struct session *session)
 
         if (timeout->session == session) {
             *link = timeout->next;
+            /* Or a stale word that points to the timeout would keep both. */
             timeout->next = NULL;
+            timeout->session = NULL;
             return;
         }
     }
