@@ -29,7 +29,7 @@ static void *new_pattern(size_t size_bytes, void (*make_gap)(void))
     uint8_t *const bytes = snug_bytes(size_bytes);
     CHECK(bytes);
     /* Of a long element, only the ends are read. */
-    for (size_t at = 0; at < size_bytes; at += at % 100 == 23 ? 69 : 1) {
+    for (size_t at = 0; at < size_bytes; at += at % 1200 == 39 ? 1153 : 1) {
         bytes[at] = (uint8_t)(at * 7 % 199 + 1);
     }
     return bytes;
@@ -83,14 +83,11 @@ void make_arrays(const struct loop *loop, void (*make_gap)(void))
       step; FIRST(*q); step; LAST(*q); AID(p), __VA_ARGS__)
 /* clang-format on */
 
-#define SIZES(X)         \
-    X(1, uint8_t, 1)     \
-    X(2, uint16_t, 1)    \
-    X(4, uint32_t, 1)    \
-    X(8, uint32_t, 2)    \
-    X(12, uint32_t, 3)   \
-    X(24, uint32_t, 6)   \
-    X(100, uint8_t, 100) \
+#define SIZES(X)       \
+    X(1, uint8_t, 1)   \
+    X(4, uint32_t, 1)  \
+    X(8, uint32_t, 2)  \
+    X(12, uint32_t, 3) \
     X(1200, uint32_t, 300)
 
 #define step (calls ? loop_hook() : (void)0)

@@ -31,7 +31,7 @@ int main(void)
     for (loop = loops; loop < loops + loop_count; loop++) {
         sweep(&(struct scenario){
             .name = loop->name,
-            .heap_bytes = loop->element_bytes > 100 ? 4096 : 768,
+            .heap_bytes = loop->element_bytes > 12 ? 4096 : 768,
             .prepare = prepare,
             .act = act,
             .check = check,

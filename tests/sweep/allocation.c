@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "nodes.h"
+#include "probe.h"
 #include "snug_reserve.h"
 
 struct pair {
@@ -13,6 +14,7 @@ SNUG_TYPE(pair, struct pair, left, right);
 enum {
     LIST_NODES = 2,
     LARGE_BYTES = 4100,
+    CUT_SLOTS = 260,
     HOLES = 3,
     FILL = 0x33,
 };
@@ -32,9 +34,16 @@ static void prepare_list(void)
 
 /* ---- The sweep itself ---- */
 
-/* This only shows that the intruder is worth the name. */
-static void nothing(void)
+/* The driver trusts the clock. This checks it against addresses, which cannot be mistaken. */
+static uint32_t sled_landings;
+
+static void land_on_sled(uintptr_t pc)
 {
+    const uintptr_t index = (pc - ((uintptr_t)probe_sled & ~1U)) / PROBE_SLED_STEP_BYTES;
+
+    if (index < PROBE_SLED_INSTRUCTIONS) {
+        EXPECT(index == sled_landings++);
+    }
 }
 
 static void prepare_to_move(void)
@@ -192,24 +201,43 @@ static void check_next_hole(void)
     EXPECT(is_filled(results[1], FILL, 36));
 }
 
-/* The first fits its hole exactly; the second leaves some of the last hole. */
-static void cut_from_holes(void)
+/* The second allocation fits neither the run nor the next hole. */
+static void pass_over_holes(void)
 {
     new_inline();
     store_bytes(1, snug_bytes(204), 204);
     results[2] = snug_refs(35);
 }
 
-static void confirm_cut(void)
+static void confirm_passed(void)
 {
     confirm_no_collection();
     EXPECT(hole_of(results[0]) == 0 && hole_of(results[1]) >= 2 && hole_of(results[2]) == HOLES);
 }
 
-static void check_cut(void)
+static void check_passed(void)
 {
     check_pair();
     EXPECT(is_filled(results[1], FILL, 204) && is_filled(results[2], 0, 35 * sizeof(void *)));
+}
+
+/* Too large to give up the run for, so it is cut from a later hole under the lock. */
+static void cut_from_a_hole(void)
+{
+    new_inline();
+    results[1] = snug_refs(CUT_SLOTS);
+}
+
+static void confirm_cut(void)
+{
+    confirm_no_collection();
+    EXPECT(hole_of(results[1]) == HOLES && hole_of(snug_bytes(4)) == 0);
+}
+
+static void check_cut(void)
+{
+    check_pair();
+    EXPECT(is_filled(results[1], 0, CUT_SLOTS * sizeof(void *)));
 }
 
 /* ---- Resizing ---- */
@@ -438,14 +466,19 @@ static void sweep_allocations(void)
           .confirm = confirm_next_hole);
     SWEEP(try_next_hole, .prepare = prepare_holes, .check = check_next_hole,
           .confirm = confirm_next_hole);
-    SWEEP(cut_from_holes, .prepare = prepare_holes, .check = check_cut, .confirm = confirm_cut);
+    SWEEP(pass_over_holes, .prepare = prepare_holes, .check = check_passed,
+          .confirm = confirm_passed);
+    SWEEP(cut_from_a_hole, .prepare = prepare_holes, .check = check_cut, .confirm = confirm_cut,
+          .heap_bytes = LARGE_HEAP_BYTES);
     SWEEP(large_cleared, .prepare = prepare_list, .check = check_large,
           .heap_bytes = LARGE_HEAP_BYTES, .slide_only = true);
 }
 
 int main(void)
 {
-    SWEEP(nothing, .prepare = prepare_to_move, .check = check_moved);
+    SWEEP(probe_sled, .prepare = prepare_to_move, .check = check_moved, .slide_only = true,
+          .on_landing = land_on_sled);
+    CHECK_EQ(sled_landings, PROBE_SLED_INSTRUCTIONS);
     sweep_allocations();
     SWEEP(resize_up, .prepare = prepare_last_array, .check = check_resized,
           .confirm = confirm_in_place);

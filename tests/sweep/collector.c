@@ -26,7 +26,7 @@ static void *inbox_slots[CALLERS + 1], *outbox_slots[CALLERS];
 
 /* No collection sees these. */
 static uint8_t *ring, *sent[CALLERS], *released[CALLERS];
-static size_t calls;
+static size_t calls, settled_live_bytes;
 
 static uint8_t *new_pinned(size_t size_bytes, uint8_t byte)
 {
@@ -78,12 +78,18 @@ static void do_all_that_is_allowed(void)
     ++*last;
 }
 
+static void be_refused(void)
+{
+    EXPECT(!snug_bytes(4) && !snug_refs(1) && !snug_try_bytes(4) && !snug_alloc(5000));
+    EXPECT(!snug_idle() && snug_stats().total_bytes == 0);
+    snug_collect();
+}
+
 static void in_interrupt(void)
 {
     do_all_that_is_allowed();
-    EXPECT(!snug_bytes(4) && !snug_refs(1) && !snug_try_bytes(4) && !snug_alloc(5000));
-    EXPECT(!snug_resize(ring, 8) && !snug_idle() && snug_stats().total_bytes == 0);
-    snug_collect();
+    be_refused();
+    EXPECT(!snug_resize(ring, 8));
 }
 
 static void check(void)
@@ -111,12 +117,17 @@ static void slide(void)
     snug_collect();
 }
 
-static void prepare_full(void)
+static void fill_with_garbage(void)
 {
-    prepare();
     for (size_t bytes; (bytes = snug_stats().largest_bytes) > 0;) {
         EXPECT(snug_bytes(bytes));
     }
+}
+
+static void prepare_full(void)
+{
+    prepare();
+    fill_with_garbage();
 }
 
 static void allocate_by_sweeping(void)
@@ -128,6 +139,39 @@ static void allocate_by_sweeping(void)
 static void confirm_swept(void)
 {
     EXPECT(snug_stats().collections == 1 && snug_stats().slides == 0);
+}
+
+/* Two sweeps that find the bottom of the heap all live make the next collection a short one. */
+static void prepare_settled(void)
+{
+    list = new_list(1, LIST_NODES);
+    fill_with_garbage();
+    for (int i = 0; i < 2; i++) {
+        scrub_stack();
+        EXPECT(snug_bytes(4));
+        /* A young node, which only a settled one will lead to. */
+        results[1] = i == 1 ? new_node(9) : NULL;
+        fill_with_garbage();
+    }
+    settled_live_bytes = snug_stats().live_bytes;
+}
+
+static void allocate_by_a_short_sweep(void)
+{
+    list->next->next = results[1];
+    results[1] = NULL;
+    allocate_by_sweeping();
+}
+
+static void check_settled(void)
+{
+    EXPECT(is_node(list, 1) && is_node(list->next, 2) && is_node(list->next->next, 9));
+}
+
+/* A full collection would have found the spacers dead. */
+static void confirm_short(void)
+{
+    EXPECT(snug_stats().collections == 3 && snug_stats().live_bytes == settled_live_bytes);
 }
 
 static void prepare_for_idle(void)
@@ -157,6 +201,9 @@ int main(void)
     CHECK(landings_in_collection(true) > 0);
     SWEEP_INTERRUPTED(allocate_by_sweeping, .prepare = prepare_full, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
+    SWEEP(allocate_by_a_short_sweep, .prepare = prepare_settled, .check = check_settled,
+          .confirm = confirm_short, .in_interrupt = be_refused, .slide_only = true,
+          .heap_bytes = HEAP_BYTES);
     SWEEP_INTERRUPTED(collect_in_idle_time, .prepare = prepare_for_idle, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
     SWEEP_INTERRUPTED(resize_the_ring, .prepare = prepare);

@@ -18,6 +18,11 @@ $(foreach b,microbit mps2-an386 virt,$(eval sweep_feature_collections@$b.suite :
 
 sweep_features@virt.suite := test-sweep
 
+# With instructions shorter than a count of the timer, the sweep must notice that it skips some.
+$(call sweep_test,fail_too_fast,allocation,mps2-an385)
+sweep_fail_too_fast.arguments := -icount shift=5,sleep=off
+$(call must_fail,sweep_fail_too_fast,probe_sled)
+
 # The C library's own byte loops are safe with snug_visit_preempted, and not without it.
 $(call sweep_test,library_copies,user_code,microbit)
 sweep_library_copies.without := arch/whole_words.c

@@ -197,6 +197,13 @@ static void reverse_in_a_loop(void)
     }
 }
 
+/* Without optimisation a loop keeps its addresses in its frame, where nothing looks near them. */
+#ifdef __OPTIMIZE__
+#define LOOPS_USE_REGISTERS true
+#else
+#define LOOPS_USE_REGISTERS false
+#endif
+
 /* Code that Snug's settings have not reached, such as a vendor's library, may copy like this. */
 static __attribute__((noinline)) void copy_by_bytes(volatile char *to, const volatile char *from,
                                                     size_t bytes)
@@ -355,6 +362,8 @@ int main(void)
     SWEEP(copy_from_an_odd_start, .prepare = prepare_records, .check = check_records,
           .slide_only = true);
     SWEEP(list_surgery, .prepare = prepare_list, .check = check_list, .slide_only = true);
-    SWEEP_SHELF(byte_loop, "abcdefghijkl");
+    if (LOOPS_USE_REGISTERS) {
+        SWEEP_SHELF(byte_loop, "abcdefghijkl");
+    }
     return check_summary();
 }
