@@ -81,6 +81,9 @@ SNUG_INLINE size_t block_size_for(size_t data_bytes)
 /* The list for a size below SNUG_LARGE_BYTES. */
 BIN_STEP unsigned bin_for(size_t size)
 {
+    if (size < SNUG_GRANULE_BYTES) {
+        __builtin_unreachable();
+    }
     if (SNUG_LIKELY(size < EXACT_BYTES)) {
         return (unsigned)size / SNUG_GRANULE_BYTES - 1;
     }
@@ -133,7 +136,7 @@ SNUG_INLINE size_t binned_size(const struct snug_space *space, uintptr_t block)
     /* Rotated, any bit outside the size field makes the size too large. */
     const uint32_t field = *snug_header_of(block) - BINNED;
     const uint32_t granules = field >> SNUG_SIZE_SHIFT | field << (32 - SNUG_SIZE_SHIFT);
-    if (SNUG_UNLIKELY(granules >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES ||
+    if (SNUG_UNLIKELY(granules - 1 >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES - 1 ||
                       block - space->base + granules * SNUG_GRANULE_BYTES > space->bytes)) {
         snug_damaged(block);
     }

@@ -11,7 +11,9 @@ enum {
 };
 
 /* Whether a free has nothing to check or wipe, and the build is not for size. */
-#define SHORT_PATHS (FOR_SPEED && !SNUG_CHECKED && !SNUG_WIPE)
+enum {
+    SHORT_PATHS = FOR_SPEED && SNUG_CHECKED + SNUG_WIPE == 0
+};
 
 /* Whether the caller can use the bins with no lock: it is all there is, interrupts apart. The
  * paths for that case make no call but as their last act, and so save few registers. */

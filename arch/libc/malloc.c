@@ -179,7 +179,9 @@ ENTRY void *_calloc_r(struct _reent *state, size_t count, size_t size)
 
 ENTRY void *_realloc_r(struct _reent *state, void *block, size_t size)
 {
-    return size ? report(state, realloc(block, size)) : realloc(block, size);
+    void *const result = realloc(block, size);
+
+    return size ? report(state, result) : result;
 }
 
 ENTRY void *_memalign_r(struct _reent *state, size_t alignment, size_t size)

@@ -2,6 +2,7 @@
 #include "check.h"
 #include "snug_fixed.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static uint64_t region[16384 / sizeof(uint64_t)];
@@ -87,8 +88,10 @@ static void object_outlasts_a_stream(void)
 
 int main(void)
 {
-    CHECK(snug_size(strdup("the first malloc starts the heap")));
-    CHECK(snug_stats().total_bytes < sizeof region);
+    char *const first = strdup("the first malloc starts the heap");
+
+    CHECK((uintptr_t)first - (uintptr_t)region < sizeof region);
+    free(first);
     RUN(object_outlasts_a_stream);
     RUN(dma_buffer_is_aligned);
     RUN(reconnect_outlasts_a_full_retry_list);

@@ -13,6 +13,10 @@
 #include "snug_inspect.h"
 #include "snug_walk.h"
 
+#ifdef SNUG_PORT_CORTEX_M
+#include "cortex-m/operands.h"
+#endif
+
 #include <string.h>
 
 #if configUSE_TRACE_FACILITY != 1
@@ -164,15 +168,82 @@ static const void *stack_top(void)
     return has_started() ? (const void *)top_of(xTaskGetCurrentTaskHandle()) : snug_heap.stack_top;
 }
 
+#ifdef SNUG_PORT_CORTEX_M
+
+enum {
+    FRAME_WORDS = 8,   /* r0 to r3, r12, lr, pc and xPSR, which an exception stacks */
+    FRAME_GENERAL = 6, /* and so the place of pc */
+    SAVED_GENERAL = 8, /* r4 to r11 */
+    SAVED_FP_WORDS = 16,
+    EXC_RETURN_NO_FP = 0x10,
+    EXC_RETURN_SECURE = 0x40,
+};
+
+/* Where the port keeps a task's registers, in words from its stack pointer. */
+static struct {
+    ptrdiff_t r4, exc_return, frame;
+    uint32_t first_exc_return; /* 0 if the port keeps none */
+} context;
+
+/* Ports and versions differ in this, so it is read off a context made for the purpose. */
+static void learn_context(void)
+{
+    StackType_t stack[CONTEXT_WORDS] = {0};
+    const StackType_t *const from = pxPortInitialiseStack(&stack[CONTEXT_WORDS - 1],
+#if portHAS_STACK_OVERFLOW_CHECKING == 1
+                                                          stack,
+#endif
+                                                          NULL, &context);
+
+    for (context.frame = 0; from[context.frame] != (uintptr_t)&context; context.frame++) {
+        if (from[context.frame] >> 8 == 0xFFFFFF) {
+            context.exc_return = context.frame;
+            context.first_exc_return = from[context.frame];
+        }
+    }
+    context.r4 = context.exc_return == SAVED_GENERAL ? 0 : context.frame - SAVED_GENERAL;
+}
+
+/* Keeps what a preempted task holds only in part, or as the operands of its next instructions. */
+static void visit_registers(const struct snug_visitor *visitor, const StackType_t *from,
+                            const StackType_t *top)
+{
+    const uint32_t exc_return = context.first_exc_return ? from[context.exc_return] : 0;
+    const uint32_t changed = exc_return ^ context.first_exc_return;
+    const StackType_t *const frame =
+        from + context.frame + (changed & EXC_RETURN_NO_FP ? SAVED_FP_WORDS : 0);
+    uint32_t general[FRAME_GENERAL + SAVED_GENERAL];
+
+    /* A task in a secure call has its frame on another stack. */
+    if (!(changed & EXC_RETURN_SECURE) && top - frame >= FRAME_WORDS) {
+        memcpy(general, frame, FRAME_GENERAL * sizeof general[0]);
+        memcpy(general + FRAME_GENERAL, from + context.r4, SAVED_GENERAL * sizeof general[0]);
+        snug_visit_preempted(visitor, general, general + FRAME_GENERAL + SAVED_GENERAL);
+        snug_thumb_visit_operands(visitor, frame[FRAME_GENERAL], general);
+    }
+}
+
+#else
+
+static void learn_context(void)
+{
+}
+
+static void visit_registers(const struct snug_visitor *visitor, const StackType_t *from,
+                            const StackType_t *top)
+{
+    snug_visit_preempted(visitor, from, top - from > CONTEXT_WORDS ? from + CONTEXT_WORDS : top);
+}
+
+#endif
+
 static void visit_task(const struct snug_visitor *visitor, const TaskStatus_t *task)
 {
     const StackType_t *const from = saved_stack_pointer(task->xHandle);
-    const StackType_t *const top = top_of(task->xHandle);
 
-    visitor->stack(from, top);
+    visitor->stack(from, top_of(task->xHandle));
     if (task->eCurrentState != eBlocked) {
-        snug_visit_preempted(visitor, from,
-                             top - from > CONTEXT_WORDS ? from + CONTEXT_WORDS : top);
+        visit_registers(visitor, from, top_of(task->xHandle));
     }
 }
 
@@ -266,6 +337,7 @@ __attribute__((constructor)) void vPortInitialiseBlocks(void)
         if (!snug_heap.collector) {
             (void)snug_malloc_start();
         }
+        learn_context();
         snug_set_scheduler(&scheduler);
     }
 }

@@ -23,6 +23,7 @@ $(call program,libc_new,tests/libc/new.cpp)
 libc_new.uses += malloc
 libc_new.cflags := -fno-exceptions
 libc_new.ldflags := -lstdc++
+tests/libc/new.cpp.lint := host64
 $(call test,libc_new,mps2-an385)
 
 $(call script,libc_linking,python3 tests/libc/linking.py)
