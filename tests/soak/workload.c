@@ -142,6 +142,13 @@ void start_workload(size_t worker_count)
     }
 }
 
+static unsigned long since_start(uint32_t counter)
+{
+    const uint32_t wrapped = counter + UNTIL_WRAP + 1;
+
+    return wrapped;
+}
+
 void report(uint32_t allocations)
 {
     size_t held_bytes = 0;
@@ -156,8 +163,7 @@ void report(uint32_t allocations)
     CHECK(snug_verify(NULL));
     snug_unlock();
     printf("%10lu allocations %10lu collections %10lu slides %4lu/1000 live, %4ld bytes unowned\n",
-           (unsigned long)allocations, (unsigned long)(stats.collections + UNTIL_WRAP + 1),
-           (unsigned long)(stats.slides + UNTIL_WRAP + 1),
+           (unsigned long)allocations, since_start(stats.collections), since_start(stats.slides),
            (unsigned long)(stats.live_bytes * 1000 / stats.total_bytes),
            (long)(stats.live_bytes - held_bytes));
     (void)fflush(stdout);
