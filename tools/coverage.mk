@@ -40,6 +40,7 @@ $(call suite,test-counted,run the host tests built for coverage)
 
 $(call goal,coverage,fail unless the host tests reach every line of gc/ and 95% of its branches)
 coverage.packages := gcovr
+CI_GOALS += coverage
 coverage:
 	@mkdir -p $(BUILD)/coverage && find $(BUILD) -name '*.gcda' -delete
 	@$(MAKE) test-counted

@@ -401,6 +401,37 @@ static void a_preempted_task_pins_nothing_through_pointer_free_memory(void)
     CHECK_EQ(collect(), 2 * footprint(sizeof(void *)));
 }
 
+static void a_preempted_task_pins_nothing_beyond_the_object_that_it_points_into(void)
+{
+    start_heap(REGION_BYTES);
+    roots[0] = snug_refs(1);
+    roots[1] = snug_bytes(sizeof(void *));
+    *(void **)roots[1] = new_node(0);
+    pretence.registers[0] = (uintptr_t)roots[0];
+    CHECK_EQ(collect(), 2 * footprint(sizeof(void *)));
+}
+
+/* Each leads to the one before it, so marking a slab finds ever more work behind itself. */
+static void a_chain_of_cells_through_undeclared_fields_lives(void)
+{
+    const size_t count = 200;
+
+    start_heap(8192);
+    for (size_t i = 0; i < count; i++) {
+        struct node *const cell = snug_new(cell);
+
+        cell->value = (uintptr_t)roots[0];
+        roots[0] = cell;
+    }
+    collect();
+
+    const struct node *cell = roots[0];
+    for (size_t i = 0; i < count; i++, cell = (const struct node *)cell->value) {
+        CHECK_EQ(snug_size(cell), sizeof *cell);
+    }
+    CHECK(!cell);
+}
+
 /* ---- The real stack ---- */
 
 static NOINLINE void use(const struct node *a, const struct node *b, uintptr_t value)
@@ -491,6 +522,8 @@ int main(void)
     RUN(a_new_object_has_no_old_pointers);
     RUN(a_preempted_task_pins_what_the_slots_under_its_registers_lead_to);
     RUN(a_preempted_task_pins_nothing_through_pointer_free_memory);
+    RUN(a_preempted_task_pins_nothing_beyond_the_object_that_it_points_into);
+    RUN(a_chain_of_cells_through_undeclared_fields_lives);
     RUN(locals_survive_a_collection_at_every_allocation);
     RUN(many_locals_survive_while_the_heap_turns_over);
     RUN(a_scope_of_roots_may_be_left_in_any_way);

@@ -5,6 +5,7 @@
 #include "snug_idle.h"
 #include "snug_pool.h"
 #include "snug_walk.h"
+#include "snug_withhold.h"
 
 #include <string.h>
 
@@ -217,6 +218,17 @@ static void trying_never_collects_and_goes_on_through_the_holes(void)
     CHECK(!snug_try_bytes(SNUG_SMALL_DATA_BYTES + 1) && snug_try_bytes(SNUG_SMALL_DATA_BYTES));
 }
 
+static void withheld_memory_cannot_be_had_until_it_is_given_back(void)
+{
+    start_heap(REGION_BYTES);
+    leave_garbage(8);
+
+    const struct snug_withheld withheld = snug_withhold();
+    CHECK(!snug_try_bytes(8));
+    snug_give_back(withheld);
+    CHECK(snug_try_bytes(8));
+}
+
 /* ---- The hook ---- */
 
 static bool drop_one_root(size_t size_bytes)
@@ -310,6 +322,18 @@ static void statistics_follow_a_short_life(void)
         leave_garbage(20);
     }
     CHECK_EQ(snug_stats().slides, 2); /* garbage alone is no reason to slide */
+}
+
+static void a_freed_block_counts_as_the_largest_in_a_heap_of_fixed_blocks(void)
+{
+    start_heap(REGION_BYTES);
+
+    void *const block = snug_fixed_bytes(500);
+    while (snug_fixed_bytes(0)) {
+    }
+    snug_free(block);
+    CHECK(snug_stats().largest_bytes >= 500);
+    CHECK(snug_fixed_bytes(snug_stats().largest_bytes));
 }
 
 static uint32_t count_by_tens(void)
@@ -592,11 +616,13 @@ int main(void)
     RUN(a_pinned_object_is_never_copied);
     RUN(a_resize_keeps_whole_elements_and_drops_the_rest);
     RUN(trying_never_collects_and_goes_on_through_the_holes);
+    RUN(withheld_memory_cannot_be_had_until_it_is_given_back);
     RUN(the_hook_may_drop_references_until_the_request_fits);
     RUN(the_hook_may_allocate_and_collect_and_cannot_hang);
     RUN(the_hook_may_decline_and_be_removed);
     RUN(collecting_a_new_heap_changes_nothing);
     RUN(statistics_follow_a_short_life);
+    RUN(a_freed_block_counts_as_the_largest_in_a_heap_of_fixed_blocks);
     RUN(a_pause_spans_every_collection_of_one_call);
     RUN(a_walk_shows_items_in_order_until_it_is_stopped);
     RUN(banks_fill_in_order_before_any_collection);

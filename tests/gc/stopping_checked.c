@@ -63,6 +63,14 @@ static void hopeless_calls_are_refused(void)
     CHECK(statics[0] > 0);
 }
 
+static void a_pinned_object_may_be_resized_up_to_its_own_size(void)
+{
+    start_heap(4096);
+    roots[0] = snug_bytes(20);
+    CHECK(snug_pin(roots[0]) && snug_resize(roots[0], 20) == roots[0]);
+    CHECK(!snug_resize(roots[0], 21));
+}
+
 /* Were it left poisoned, AddressSanitizer would report the next function to use that stack. */
 static NOINLINE void use_a_region_on_the_stack(void)
 {
@@ -85,6 +93,7 @@ int main(void)
     RUN(a_hidden_pointer_only_warns);
     RUN(damage_that_no_overrun_explains_stops);
     RUN(hopeless_calls_are_refused);
+    RUN(a_pinned_object_may_be_resized_up_to_its_own_size);
     RUN(a_region_on_the_stack_is_not_shadowed);
     return check_summary();
 }
