@@ -143,6 +143,17 @@ static void statics_are_seen_and_read_again(void)
     CHECK(is_grown(declared, 1, 1) && is_grown(undeclared, 1, 2));
 }
 
+/* With the heap's code inlined, the caller's locals and the heap's own share one frame. */
+static __attribute__((flatten)) void a_local_is_never_registered(void)
+{
+    static struct snug_range range;
+    void *slots[2] = {NULL, NULL};
+
+    CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
+    CHECK(snug_add_roots(&range, slots, 2));
+    CHECK_EQ(range.from, 0);
+}
+
 int main(void)
 {
     for (loop = loops; loop < loops + loop_count; loop++) {
@@ -153,5 +164,6 @@ int main(void)
     RUN(arguments_survive_each_others_allocation);
     RUN(locals_survive_in_any_register);
     RUN(statics_are_seen_and_read_again);
+    RUN(a_local_is_never_registered);
     return check_summary();
 }

@@ -50,7 +50,7 @@ $(call compilers_test,preempted,microbit+O3 mps2-an385+Os mps2-an385 microbit+Os
     microbit+clang+Os mps2-an386+clang+O3 mps2-an385+clang+Os+lto)
 $(call compilers_test,user_code,mps2-an385+O0+lto microbit+Os+lto mps2-an386+O3+lto \
     microbit+clang+Os sifive_e+clang mps2-an385+clang+O3+lto)
-$(call compilers_test,allocation,microbit+Os+lto mps2-an386+O3+lto microbit+clang+lto)
+$(call compilers_test,allocation,sifive_e+lto mps2-an386+O3+lto microbit+clang+lto)
 $(call compilers_test,called,host64+plain+O3+lto host32+plain+clang+Os+lto microbit+Og)
 $(call compilers_test,words,microbit mps2-an385 mps2-an385+newlib mps2-an385+picolibc sifive_e+lto \
     microbit+Os+lto microbit+clang+lto mps2-an385+clang+O3+lto)
@@ -80,7 +80,10 @@ folders_for = $(patsubst %+,%,$(foreach b,$1,$(addprefix $b,$2)))
 matrix_boards := microbit mps2-an385 sifive_e
 
 $(call compilers_test,called,$(call folders_for,$(HOSTS:=+plain),$(levels)),test-compilers)
-$(call compilers_test,called preempted user_code allocation words, \
+$(call compilers_test,called preempted user_code words, \
     $(call folders_for,$(matrix_boards),$(levels)),test-compilers)
+# At -O0, a board with 16 KiB has too small a main stack for this one.
+$(call compilers_test,allocation,$(filter-out $(foreach b,microbit sifive_e,$b+O0% $b+clang+O0%), \
+    $(call folders_for,$(matrix_boards),$(levels))),test-compilers)
 $(foreach name,loops user_code,$(call compilers_variant,header_$(name), \
     $(compilers_header_$(name).sources),$(call folders_for,$(matrix_boards),+Os + +O3+lto),,test-compilers))
