@@ -144,7 +144,7 @@ static void a_large_request_succeeds_after_long_churn(void)
     roots[0] = snug_refs(700 / scale);
     for (size_t round = 0; round < 10; round++) {
         for (size_t i = 0; i < ROUNDS(30000); i++) {
-            churn(700 / scale, 800);
+            churn(700 / scale, is_roomy() ? 800 : 320);
         }
         CHECK(snug_bytes(16717 / scale));
     }

@@ -32,17 +32,17 @@ char *memory(void)
         layout.region.from = aligned_alloc(SNUG_PAGE_BYTES, HOST_MEMORY_BYTES);
         layout.region.to = (const char *)layout.region.from + HOST_MEMORY_BYTES;
 #endif
-        CHECK(layout.region.from && memory_bytes() >= 8192);
+        CHECK(layout.region.from &&
+              (const char *)layout.region.to - (const char *)layout.region.from >= 8192);
     }
     return (char *)layout.region.from;
 }
 
 size_t memory_bytes(void)
 {
-    if (!layout.stack_top) {
-        (void)memory();
-    }
-    return (size_t)((const char *)layout.region.to - (const char *)layout.region.from);
+    const char *const from = memory();
+
+    return (size_t)((const char *)layout.region.to - from);
 }
 
 size_t at_most(size_t bytes, size_t limit)

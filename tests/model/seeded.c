@@ -11,7 +11,8 @@
 #define SEEDS 60
 #endif
 
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+/* They are rare, so a board's few programs may have none. */
+#if defined(__linux__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define MAKES_SHORT_SWEEPS (!SNUG_CHECKED && !SNUG_WIPE)
 #else
 #define MAKES_SHORT_SWEEPS 0
