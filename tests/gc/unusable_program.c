@@ -15,6 +15,7 @@
     each(name##5);          \
     each(name##6);          \
     each(name##7)
+/* A macro cannot be used inside its own expansion. */
 #define TIMES_8_AGAIN(each, name) \
     each(name##0);                \
     each(name##1);                \
