@@ -8,31 +8,64 @@ enum {
 };
 
 /* Gives up the run for the lowest hole, if it has fewer than `granules`. Returns how many the run
- * then has; or 0 if there is no hole. */
-SNUG_INLINE size_t advance_run(size_t granules)
+ * then has; or 0 if there is no hole.
+ *
+ * Reading a large hole's size fits in the time that interrupts may be masked only if all else is
+ * fetched before, and there is no branch. That costs the usual case, so `any_size` chooses it. */
+/* NOLINTNEXTLINE(misc-no-recursion): snug_advance never calls itself */
+SNUG_INLINE size_t advance(size_t granules, bool any_size)
 {
-    struct snug_space *const space = &snug_heap.space;
+    struct snug_state *heap = &snug_heap;
+    uintptr_t base = heap->space.base;
+    size_t bytes = heap->space.bytes;
+    uintptr_t sizes = heap->space.pages + sizeof(uint32_t); /* a word follows the last entry */
+
+    if (any_size) {
+        __asm__ volatile("" : "+r"(heap), "+r"(base), "+r"(bytes), "+r"(sizes));
+    }
+
     const uint32_t interrupts = snug_port_mask();
-    size_t run = snug_heap.limit - snug_heap.cursor;
+    size_t run = heap->limit - heap->cursor;
 
     /* Another task may have advanced it already. */
     if (SNUG_LIKELY(run < granules)) {
-        const uintptr_t hole = space->holes;
+        const uintptr_t hole = heap->space.holes;
 
         if (SNUG_UNLIKELY(!hole)) {
             snug_port_restore(interrupts);
             return 0;
         }
         if (SNUG_LIKELY(run)) {
-            *snug_header_of(snug_run_start()) = (uint32_t)(run << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
+            *snug_header_of(heap->cursor * SNUG_GRANULE_BYTES) =
+                (uint32_t)(run << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
         }
-        run = hole_granules(space, hole);
-        space->holes = next_hole(hole);
-        snug_heap.cursor = hole / SNUG_GRANULE_BYTES;
-        snug_heap.limit = hole / SNUG_GRANULE_BYTES + run;
+
+        const size_t room = hole_room(base, bytes, hole);
+        run = small_hole_granules(hole);
+        if (any_size) {
+            const size_t large =
+                ((const volatile uint32_t *)sizes)[hole / SNUG_PAGE_BYTES] / SNUG_GRANULE_BYTES;
+
+            run = run ? run : large;
+        } else if (SNUG_UNLIKELY(!run)) {
+            snug_port_restore(interrupts);
+            return snug_advance(granules);
+        }
+        if (SNUG_UNLIKELY(run - 1 >= room / SNUG_GRANULE_BYTES)) {
+            snug_damaged(hole);
+        }
+        heap->space.holes = *(snug_word *)hole;
+        heap->cursor = hole / SNUG_GRANULE_BYTES;
+        heap->limit = hole / SNUG_GRANULE_BYTES + run;
     }
     snug_port_restore(interrupts);
     return run;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+SNUG_NOINLINE size_t snug_advance(size_t granules)
+{
+    return advance(granules, true);
 }
 
 SNUG_INLINE void *bump_bytes(size_t granules)
@@ -132,7 +165,7 @@ SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
 SNUG_INLINE void *allocate_elsewhere(size_t granules, uint32_t kind)
 {
     while (SNUG_LIKELY(granules <= RUN_REQUEST_BYTES / SNUG_GRANULE_BYTES)) {
-        const size_t run = advance_run(granules);
+        const size_t run = SNUG_FOR_SPEED ? advance(granules, false) : snug_advance(granules);
         void *const object = SNUG_LIKELY(run >= granules) ? bump_bytes(granules) : NULL;
 
         if (SNUG_LIKELY(object)) {
@@ -183,7 +216,7 @@ void *snug_try_unchecked(size_t data_bytes, uint32_t kind)
         return NULL;
     }
     if (snug_heap.limit - snug_heap.cursor < granules) {
-        advance_run(granules);
+        (void)snug_advance(granules);
     }
     return finish_small(bump_bytes(granules), granules, kind);
 }

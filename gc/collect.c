@@ -2,4 +2,4 @@
 #define EXTENDED 0
 #include "phases/collect.h"
 
-const struct snug_collector snug_plain_collector = {collect, drain, &marker, false};
+const struct snug_collector snug_plain_collector = {collect, drain, &marker};

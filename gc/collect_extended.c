@@ -9,7 +9,7 @@ static bool pace_feature(int32_t cycles)
     return pace(cycles);
 }
 
-const struct snug_collector snug_extended_collector = {collect, drain, &marker, true};
+const struct snug_collector snug_extended_collector = {collect, drain, &marker};
 
 void snug_use_extended(void)
 {

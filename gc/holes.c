@@ -64,7 +64,6 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
         }
         unused += room;
         link = (snug_word *)hole;
-        next_hole(hole); /* for its check */
         if (SNUG_UNLIKELY(pace)) {
             pace(40);
         }

@@ -4,33 +4,42 @@
 
 #include "snug_internal.h"
 
-/* The size of a listed hole. An overrun could have reached its header or the link to it, and
- * trusting either would hand out memory that is not free. */
-SNUG_INLINE size_t hole_granules(const struct snug_space *space, uintptr_t hole)
+/* An overrun could have reached a hole's header or the link to it, and trusting either would hand
+ * out memory that is not free. This checks the link, and returns the bytes from the hole to the end
+ * of its space, which its size must not exceed. */
+SNUG_INLINE size_t hole_room(uintptr_t base, size_t bytes, uintptr_t hole)
 {
     size_t room;
 
-    if (SNUG_UNLIKELY(__builtin_sub_overflow(space->end, hole, &room))) {
+    if (SNUG_UNLIKELY(__builtin_sub_overflow(bytes, hole - base, &room))) {
         snug_damaged(hole);
     }
-
-    /* Rotated, so that any bit but those of a filler's size makes it too large. */
-    const uint32_t bits = *snug_header_of(hole) - SNUG_KIND_FREE;
-    size_t granules = bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
-    if (SNUG_UNLIKELY(granules - 1 >= room / SNUG_GRANULE_BYTES)) {
-        if (granules) {
-            snug_damaged(hole);
-        }
-        granules = snug_read_large_size(space, hole) /
-                   SNUG_GRANULE_BYTES; /* not by a call, since interrupts may be masked */
-    }
-
-    return granules;
+    return room;
 }
 
-SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
+/* 0 for a large hole. Rotated, so that any bit but those of a filler's size makes it too large. */
+SNUG_INLINE size_t small_hole_granules(uintptr_t hole)
 {
-    return hole_granules(space, hole) * SNUG_GRANULE_BYTES;
+    const uint32_t bits = *snug_header_of(hole) - SNUG_KIND_FREE;
+
+    return bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
+}
+
+/* The size of a listed hole. */
+SNUG_INLINE size_t hole_granules(const struct snug_space *space, uintptr_t hole)
+{
+    const size_t room = hole_room(space->base, space->bytes, hole);
+    size_t granules = small_hole_granules(hole);
+
+    /* A word follows the last page's entry. */
+    if (SNUG_UNLIKELY(!granules)) {
+        granules = snug_page_entry(space, hole)[1] / SNUG_GRANULE_BYTES;
+        granules = granules ? granules : SIZE_MAX;
+    }
+    if (SNUG_UNLIKELY(granules > room / SNUG_GRANULE_BYTES)) {
+        snug_damaged(hole);
+    }
+    return granules;
 }
 
 /* The hole after `hole`, or 0. Links must lead up, so no walk can loop or leave the space below. */
@@ -42,6 +51,19 @@ SNUG_INLINE uintptr_t next_hole(uintptr_t hole)
         snug_damaged(hole);
     }
     return next;
+}
+
+/* The size in bytes, for searches. They may start at the rover's link, which nothing has checked,
+ * and they go on to follow or copy this hole's. */
+SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
+{
+    if (SNUG_UNLIKELY(!snug_in_space(space, hole))) {
+        snug_damaged(hole);
+    }
+
+    const size_t size = hole_granules(space, hole) * SNUG_GRANULE_BYTES;
+    (void)next_hole(hole);
+    return size;
 }
 
 /* Cuts `size` bytes from the top of `hole`, which has `room` and is found through `link`. */

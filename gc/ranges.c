@@ -1,7 +1,8 @@
 /* Roots, scanned ranges and skipped ranges that a program registers while it runs. */
 #include "snug_internal.h"
 
-static bool on_own_stack(uintptr_t address)
+/* Never inlined: on some processors the frame address lies above the locals of its function. */
+static SNUG_NOINLINE bool on_own_stack(uintptr_t address)
 {
     const struct snug_scheduler *const scheduler = snug_heap.scheduler;
 

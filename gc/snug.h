@@ -113,7 +113,7 @@ SNUG_INLINE void *snug_refs(size_t count)
  * clearing. They return NULL for more than SNUG_SMALL_DATA_BYTES, and when neither the current
  * hole nor the next one fits; another try looks at another hole. */
 #define snug_try_new(name) ((snug_ctype_##name *)snug_new_object_##name(false))
-#define snug_try_bytes(size_bytes) snug_try_allocate((size_bytes), SNUG_KIND_BYTES)
+#define snug_try_bytes(size_bytes) snug_try_inline((size_bytes), SNUG_KIND_BYTES, false)
 
 /* An object of the same type and contents as `object`, with room for `size_bytes`. New space is
  * cleared, except in a bytes object. NULL for `object` means snug_alloc.

@@ -30,6 +30,8 @@ void *snug_try_allocate(size_t data_bytes, uint32_t kind);
 /* The same for a small object that the run has no room for. */
 void *snug_allocate_elsewhere(uint32_t header);
 void *snug_bytes_elsewhere(size_t granules);
+/* Gives up a run of fewer than `granules` for the next hole, and returns that one's; or 0. */
+size_t snug_advance(size_t granules);
 
 /* Takes `granules` from the run, or returns NULL. The run's start always has its bit. */
 SNUG_INLINE void *snug_bump(size_t granules, uint32_t header, bool clear)
@@ -63,19 +65,38 @@ SNUG_INLINE void *snug_bump(size_t granules, uint32_t header, bool clear)
     return object;
 }
 
+/* Whether the inline paths serve a request. */
+SNUG_INLINE bool snug_is_inline(size_t data_bytes, bool clear)
+{
+    return SNUG_FOR_SPEED && !SNUG_CHECKED &&
+           (!clear || (__builtin_constant_p(data_bytes) &&
+                       data_bytes <= SNUG_CLEARED_MASKED_BYTES - SNUG_HEADER_BYTES)) &&
+           __builtin_expect((data_bytes / (SNUG_LARGE_BYTES / 2) | snug_port_in_interrupt()) == 0,
+                            1);
+}
+
+SNUG_INLINE void *snug_try_inline(size_t data_bytes, uint32_t kind, bool clear)
+{
+    const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
+
+    if (!snug_is_inline(data_bytes, clear)) {
+        return snug_try_allocate(data_bytes, kind);
+    }
+    if (snug_heap.limit - snug_heap.cursor < granules) {
+        (void)snug_advance(granules);
+    }
+    return snug_bump(granules, (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind, clear);
+}
+
 SNUG_INLINE void *snug_allocate_inline(size_t data_bytes, uint32_t kind, bool clear)
 {
     const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
-    const uint32_t header = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
 
-    if (!SNUG_FOR_SPEED || SNUG_CHECKED ||
-        (clear && !(__builtin_constant_p(data_bytes) &&
-                    data_bytes <= SNUG_CLEARED_MASKED_BYTES - SNUG_HEADER_BYTES)) ||
-        __builtin_expect((data_bytes / (SNUG_LARGE_BYTES / 2) | snug_port_in_interrupt()) != 0,
-                         0)) {
+    if (!snug_is_inline(data_bytes, clear)) {
         return snug_allocate(data_bytes, kind);
     }
 
+    const uint32_t header = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
     void *const object = snug_bump(granules, header, clear);
     if (__builtin_expect(object != NULL, 1)) {
         return object;

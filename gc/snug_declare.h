@@ -121,7 +121,7 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
         const uint32_t kind = snug_kind_of(&snug_type_##name);                           \
                                                                                          \
         return may_collect ? snug_allocate_inline(sizeof(snug_ctype_##name), kind, true) \
-                           : snug_try_allocate(sizeof(snug_ctype_##name), kind);         \
+                           : snug_try_inline(sizeof(snug_ctype_##name), kind, true);     \
     }                                                                                    \
     struct snug_type
 

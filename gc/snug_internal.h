@@ -57,7 +57,6 @@ struct snug_collector {
     /* Marks all that the objects marked so far lead to. */
     void (*drain)(void);
     const struct snug_visitor *marker;
-    bool pace;
 };
 
 extern const struct snug_type snug_types_end[] __asm__("__stop_snug_types") __attribute__((weak));
@@ -267,9 +266,6 @@ SNUG_INLINE size_t snug_planned_size(const struct snug_space *space, uintptr_t o
     return granules * SNUG_GRANULE_BYTES;
 }
 
-#define snug_mover_size(space, object, header, size_mask) \
-    snug_planned_size(space, object, ((header) & (size_mask)) | SNUG_MOVES)
-
 /* ---- Holes (holes.c) ---- */
 
 /* The least filler that can hold a link. */
@@ -414,7 +410,7 @@ void snug_extended_update(const void *stack_pointer);
 /* ---- Wiping (wipe.c) ---- */
 
 void snug_wipe_init(void);
-/* Zeroes the bytes [from, to), which an object is giving up. */
+/* Zeroes the bytes [from, to), which an object is giving up; `to` is aligned. */
 void snug_wipe(uintptr_t from, uintptr_t to);
 
 /* ---- The checked build (checked.c) ---- */

@@ -126,6 +126,7 @@ size_t snug_measure(const struct snug_space *space, uintptr_t object)
     uintptr_t first = object + SNUG_GRANULE_BYTES; /* what the highest bit stands for */
     const uint32_t *word = snug_start_word(space->starts, first);
 
+    snug_pace(250);
     for (uint32_t starts = *word << snug_start_index(first); first - object < SNUG_LARGE_BYTES;
          starts = *++word) {
         if (starts) {
@@ -144,7 +145,7 @@ void snug_write_pages(const struct snug_space *space, uintptr_t object, size_t s
     if (used) {
         for (const uint32_t *last = snug_page_entry(space, object + size); ++entry < last;) {
             *entry = (uint32_t)(object - space->base);
-            snug_pace(8);
+            snug_pace(40);
         }
     }
 }

@@ -60,7 +60,7 @@ static inline void snug_kernel_require(bool holds, const char *otherwise)
 }
 
 /* Whether `address` lies in one of the running task's frames. */
-static inline bool snug_on_own_stack(const void *address)
+static __attribute__((noinline, unused)) bool snug_on_own_stack(const void *address)
 {
     return (uintptr_t)address >= (uintptr_t)__builtin_frame_address(0) &&
            (uintptr_t)address < (uintptr_t)snug_kernel.current->stack_top;

@@ -20,6 +20,7 @@
 #endif
 #define TIMES(n) (SNUG_FOR_SPEED && !EXTENDED ? (n) : 1)
 #define THRICE(test) (TIMES(2) == 1 || ((test) && (test) && (test)))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define REPEAT(i, n) _Pragma("GCC unroll 8") for (unsigned i = 0; i < TIMES(n); i++)
 
 /* Roughly what each step costs, in cycles, and how much work goes between calls of the pacer. */

@@ -55,7 +55,9 @@ static SNUG_NOINLINE uintptr_t *rescan(struct snug_space *space)
             snug_store_flag(object, header - SNUG_GREY, SNUG_GREY);
             *top++ = object;
         }
-        pace(PACE_WORD);
+        if (!pace(PACE_OBJECT)) {
+            return top;
+        }
     }
     *entry -= 2U << index;
     if (!(*entry & BLOCK_BITS)) {

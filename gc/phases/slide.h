@@ -47,6 +47,7 @@ static SNUG_NOINLINE uintptr_t pass_pin(const struct snug_space *space, struct p
     const uint32_t own = snug_own_bits(space);
     uintptr_t next = NO_FENCE;
 
+    pace(3 * PACE_OBJECT);
     if (pin != pins->last) {
         uint32_t header;
 
@@ -67,6 +68,7 @@ static SNUG_NOINLINE uintptr_t place(const struct snug_space *space, struct pins
     uint32_t header = *snug_header_of(from);
     const size_t size = snug_size_of(space, from, header);
 
+    pace(PACE_OBJECT);
     if (header & SNUG_PINNED) {
         count_pin(size);
         if (to == from) {
