@@ -275,7 +275,7 @@ SNUG_INLINE size_t snug_planned_size(const struct snug_space *space, uintptr_t o
  * that a sweep lists follows the size of the requests that start collections, between these bounds.
  */
 enum {
-    SNUG_LEAST_USEFUL_BYTES = 32,
+    SNUG_LEAST_USEFUL_BYTES = 16,
     SNUG_MOST_USEFUL_BYTES = 224
 };
 
