@@ -1,11 +1,11 @@
 /* The meter, extended to charge the cycles of timed spans to the instructions that spend them. It
- * prints `profile ADDRESS RUNS CYCLES` for each; a taken branch is charged to the branch. */
+ * prints `at_ADDRESS_N=CYCLES` for each; a taken branch is charged to the branch. */
 #define qemu_plugin_install install_meter
 #include "meter.c" /* NOLINT(bugprone-suspicious-include): shares the cost table */
 #undef qemu_plugin_install
 
 struct site {
-    uint64_t address, end, runs, spent;
+    uint64_t address, end, spent;
     unsigned cycles;
     int marker; /* or -1 */
     struct site *next;
@@ -27,11 +27,11 @@ static void on_instruction(unsigned cpu, void *data)
     if (site->marker >= 0) {
         timing = site->marker == MARK_BEGIN;
     } else if (timing) {
-        site->runs++;
+
         site->spent += site->cycles;
     }
     for (struct site *each = sites; site->marker == MARK_CLEAR && each; each = each->next) {
-        each->runs = each->spent = 0;
+        each->spent = 0;
     }
 }
 
@@ -60,11 +60,13 @@ static void watch_instructions(plugin_id id, struct tb *tb)
 
 static void report(plugin_id id, void *data)
 {
+    unsigned serial = 0; /* QEMU may translate an address more than once */
+
     (void)id, (void)data;
     for (const struct site *site = sites; site; site = site->next) {
-        if (site->runs) {
-            fprintf(stderr, "profile %" PRIx64 " %" PRIu64 " %" PRIu64 "\n", site->address,
-                    site->runs, site->spent);
+        if (site->spent) {
+            (void)fprintf(stderr, "at_%" PRIx64 "_%u=%" PRIu64 "\n", site->address, serial++,
+                          site->spent);
         }
     }
 }

@@ -7,7 +7,11 @@
 #define heap_bytes(count) snug_bytes(count)
 #define heap_refs(count) snug_refs(count)
 #define heap_free(object) ((void)(object))
+#ifdef REPORT_RESCANS /* for a run that is not timed */
+#define heap_collect() (snug_collect(), board_report("rescans", snug_stats().rescans))
+#else
 #define heap_collect() snug_collect()
+#endif
 
 static void heap_setup(char *region, size_t bytes, void **roots, size_t root_count)
 {

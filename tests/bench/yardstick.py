@@ -1,0 +1,27 @@
+"""The yardstick's runner as a module, and the images and plugins that its users need."""
+import importlib.machinery
+import importlib.util
+import subprocess
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+_loader = importlib.machinery.SourceFileLoader("run", str(HERE / "run"))
+runner = importlib.util.module_from_spec(importlib.util.spec_from_loader("run", _loader))
+_loader.exec_module(runner)
+
+SHAPE_HEAP = 131072  # for the tree and the comb
+HEAP = 65536
+
+
+def build_plugin(folder, name):
+    plugin = folder / f"{name}.so"
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", HERE / f"{name}.c", "-o", plugin], check=True)
+    return plugin
+
+
+def build_snug(folder, *flags, name="snug"):
+    return runner.build(folder / f"{name}.elf", HERE / "snug", [f"@{HERE}/snug/flags", *flags])
+
+
+def heap_for(workload):
+    return SHAPE_HEAP if workload.startswith("collect_") else HEAP
