@@ -176,6 +176,10 @@ SNUG_INLINE void *allocate_elsewhere(size_t granules, uint32_t kind)
         }
         /* An estimate, which a race does not harm. */
         snug_heap.space.wasted += run * SNUG_GRANULE_BYTES;
+        /* A damaged link could lead round in a circle. The locked search checks for that. */
+        if (SNUG_UNLIKELY(snug_heap.space.wasted > snug_heap.space.bytes)) {
+            break;
+        }
     }
     return snug_port_enter(granules * SNUG_GRANULE_BYTES, kind, allocate_locked);
 }

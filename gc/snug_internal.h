@@ -276,7 +276,7 @@ SNUG_INLINE size_t snug_planned_size(const struct snug_space *space, uintptr_t o
  */
 enum {
     SNUG_LEAST_USEFUL_BYTES = 16,
-    SNUG_MOST_USEFUL_BYTES = 224
+    SNUG_MOST_USEFUL_BYTES = 288
 };
 
 /* The run is [start, end); it is empty when they are equal, and their value then means nothing.

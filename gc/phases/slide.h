@@ -457,6 +457,7 @@ static SNUG_NOINLINE void move(struct snug_space *space, uintptr_t later_holes)
     *mover.link = later_holes;
     space->holes = first;
     space->swept = 0;
+    space->wasted = 0;
 }
 
 /* Sweeps what a bounded slide leaves where it is. */
