@@ -337,11 +337,26 @@ static void move_and_mark(const struct snug_space *space)
 
 /* ---- Rounds ---- */
 
+/* A stale word may pin the first placed object where it landed. The others would slide below it and
+ * pass for unplaced, so the next that can move takes over as the boundary. */
+static void keep_boundary_movable(void)
+{
+    const uintptr_t end = snug_space_end(tour->space);
+    uintptr_t object = tour->placed ? (uintptr_t)tour->placed : end;
+
+    while (object < end && !is_placeable(*snug_header_of(object))) {
+        object += size_of(tour->space, object);
+        pace(PACE_OBJECT);
+    }
+    tour->placed = object < end ? (void *)object : NULL;
+}
+
 static void reorder(const void *stack_pointer)
 {
     for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
         snug_extended_sweep(space);
     }
+    keep_boundary_movable();
     tour->first_hole = first_clear_hole(tour->space);
     tour->first_target = 0;
     tour->full = false;
