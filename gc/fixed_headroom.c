@@ -10,7 +10,7 @@ static bool is_whole(void)
 {
     const uintptr_t headroom = snug_fixed_state.headroom;
 
-    return headroom && hole_size(&snug_heap.space, headroom) == wanted_size;
+    return headroom && filler_size(&snug_heap.space, headroom) == wanted_size;
 }
 
 /* Takes the top of the highest hole that is large enough; failing that, the largest hole. */

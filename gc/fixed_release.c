@@ -153,7 +153,7 @@ void snug_fixed_join(bool keep_bins)
         snug_clear((uintptr_t)bins, (uintptr_t)(bins + 1));
         if (snug_in_space(space, headroom)) {
             items += join_between(space, from, headroom, to_bin, &link);
-            from = headroom + hole_size(space, headroom);
+            from = headroom + filler_size(space, headroom);
         }
         items += join_between(space, from, snug_space_end(space), to_bin, &link);
         *link = 0;

@@ -25,8 +25,8 @@ SNUG_INLINE size_t small_hole_granules(uintptr_t hole)
     return bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
 }
 
-/* The size of a listed hole. */
-SNUG_INLINE size_t hole_granules(const struct snug_space *space, uintptr_t hole)
+/* The size of a filler, listed or not. */
+SNUG_INLINE size_t filler_size(const struct snug_space *space, uintptr_t hole)
 {
     const size_t room = hole_room(space->base, space->bytes, hole);
     size_t granules = small_hole_granules(hole);
@@ -39,7 +39,7 @@ SNUG_INLINE size_t hole_granules(const struct snug_space *space, uintptr_t hole)
     if (SNUG_UNLIKELY(granules > room / SNUG_GRANULE_BYTES)) {
         snug_damaged(hole);
     }
-    return granules;
+    return granules * SNUG_GRANULE_BYTES;
 }
 
 /* The hole after `hole`, or 0. Links must lead up, so no walk can loop or leave the space below. */
@@ -53,15 +53,15 @@ SNUG_INLINE uintptr_t next_hole(uintptr_t hole)
     return next;
 }
 
-/* The size in bytes, for searches. They may start at the rover's link, which nothing has checked,
- * and they go on to follow or copy this hole's. */
+/* The size of a listed hole, for searches. They may start at the rover's link, which nothing has
+ * checked, and they go on to follow or copy this hole's. */
 SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
 {
     if (SNUG_UNLIKELY(!snug_in_space(space, hole))) {
         snug_damaged(hole);
     }
 
-    const size_t size = hole_granules(space, hole) * SNUG_GRANULE_BYTES;
+    const size_t size = filler_size(space, hole);
     (void)next_hole(hole);
     return size;
 }

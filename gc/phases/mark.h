@@ -165,11 +165,9 @@ static SNUG_UNCHECKED_READS void mark_stack(const void *from, const void *to)
                            pass.bytes + SNUG_WINDOW_BYTES);
 
         const uintptr_t above = *word + SNUG_WINDOW_BYTES;
-        const size_t offset = above - pass.base;
-
-        if (EXTENDED || SNUG_UNLIKELY(offset < pass.bytes + SNUG_WINDOW_BYTES)) {
+        if (EXTENDED || SNUG_UNLIKELY(above - pass.base < pass.bytes + SNUG_WINDOW_BYTES)) {
             mark_word(&pass, above - SNUG_WINDOW_BYTES);
-            if (EXTENDED || (offset < pass.bytes && snug_is_start(pass.starts, above))) {
+            if (EXTENDED || (above - pass.base < pass.bytes && snug_is_start(pass.starts, above))) {
                 mark_word(&pass, above);
             }
         }

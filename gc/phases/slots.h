@@ -43,7 +43,7 @@ SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot);
 
 SNUG_INLINE void on_slot(struct pass *pass, enum pass_name name, snug_word *slot)
 {
-    if (name == MARKING) {
+    if (name == MARKING) { /* NOLINT(bugprone-branch-clone): alike only under ONLY_VISITING */
         mark_slot(pass, *slot);
     } else if (name == UPDATING) {
         update_slot(pass, slot);

@@ -17,8 +17,9 @@ static void parts_of_ram_are_in_order(void)
 
     snug_port_layout(&layout);
     CHECK((uintptr_t)__builtin_frame_address(0) < (uintptr_t)layout.stack_top);
-    CHECK((uintptr_t)layout.stack_top <= (uintptr_t)layout.data.from);
-    CHECK(holds(layout.data, (const void *)&text) && holds(layout.bss, &layout));
+    CHECK((uintptr_t)layout.stack_top <= (uintptr_t)layout.bss.from);
+    /* One span covers both, and whatever lies between them. */
+    CHECK(holds(layout.bss, (const void *)&text) && holds(layout.bss, &layout));
     CHECK((uintptr_t)layout.bss.to <= (uintptr_t)layout.region.from);
 }
 
