@@ -179,7 +179,7 @@ struct snug_stats {
     size_t free_bytes;      /* ready to allocate from now; a collection may find more */
     size_t largest_bytes;   /* a request of this size succeeds now; exact after snug_collect */
     size_t live_bytes;      /* after the last full collection */
-    size_t peak_live_bytes; /* the most that has been */
+    size_t peak_live_bytes; /* the most after any */
     size_t pinned_bytes;    /* what the last slide was not allowed to move */
     size_t failed_bytes;    /* the last request that a full heap refused */
     uint32_t pinned_objects;

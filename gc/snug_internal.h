@@ -3,7 +3,7 @@
  * Invariants, which docs/design.md explains:
  *   TILED   objects and fillers tile each space, and the map of starts has a bit for each, for the
  *           end of the space and for nothing else. The run is a filler that lacks its header.
- *   SWEPT   every object was live at the last collection or is newer, so none dangles.
+ *   SWEPT   every object was kept by the last collection or is newer, so none dangles.
  *   PAGES   a large object or filler has its size in the entry of the page after its first. A
  *           large object has its offset in each later page that it covers wholly. An odd entry
  *           belongs to the list of pages with grey objects. Any other entry is stale.

@@ -9,8 +9,8 @@
 #define EXTENDED 0
 #endif
 
-/* SNUG_HOT marks a step of an inner loop, and TIMES repeats a statement, unless the build is for
- * size. A branch back costs as much as three instructions. */
+/* In a build for speed, SNUG_HOT inlines a step of an inner loop, and SNUG_APART keeps a rare case
+ * out of one, which spares it registers. */
 #if SNUG_FOR_SPEED
 #define SNUG_HOT SNUG_INLINE
 #define SNUG_APART SNUG_NOINLINE
@@ -18,6 +18,9 @@
 #define SNUG_HOT static __attribute__((unused))
 #define SNUG_APART
 #endif
+
+/* Unrolling, for the plain collector in a build for speed: a branch back costs three cycles. TIMES
+ * is the factor, and 1 elsewhere. THRICE makes three more of a loop's tests, and elsewhere none. */
 #define TIMES(n) (SNUG_FOR_SPEED && !EXTENDED ? (n) : 1)
 #define THRICE(test) (TIMES(2) == 1 || ((test) && (test) && (test)))
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
