@@ -29,7 +29,7 @@ enum {
 
 static void **table;
 SNUG_ROOT(table);
-static uint32_t slots, calls, random_state;
+static uint32_t calls, random_state;
 
 static void *counted(uintptr_t result)
 {
@@ -117,8 +117,8 @@ int main(void)
     const uint32_t heap_bytes = board_params.heap_bytes;
 
     random_state = board_params.seed;
-    slots = heap_bytes / 100 * board_params.scale / ITEM_BYTES;
-    if (snug_init(board_region, heap_bytes) != SNUG_OK) {
+    const uint32_t slots = heap_bytes / 100 * board_params.scale / ITEM_BYTES;
+    if (!slots || snug_init(board_region, heap_bytes) != SNUG_OK) {
         return 4;
     }
     if (board_params.workload == sizeof cases / sizeof *cases - 1) {
