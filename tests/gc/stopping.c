@@ -75,6 +75,8 @@ static void a_damaged_list_of_holes_stops(void)
     snug_word *const hole = make_holes();
     *hole = (uintptr_t)hole;
     expect_trap(read_statistics);
+    *make_holes() = (uintptr_t)hole;
+    expect_trap(allocate_small);
 
     CHECK(make_holes() == hole && snug_bytes(5000));
     *hole = 0;

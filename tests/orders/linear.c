@@ -1,6 +1,7 @@
 /* The linearising order. */
 #include "snug_banks.h"
 #include "snug_idle.h"
+#include "snug_internal.h"
 #include "support.h"
 
 enum {
@@ -291,6 +292,30 @@ static void a_hook_inside_the_collection_is_refused(void)
     expect_breaks(&root, COUNT, 0, 0);
 }
 
+static volatile uintptr_t stale_word;
+
+static void pin_the_root_after_a_round(enum snug_event event, const struct snug_visitor *visitor)
+{
+    (void)visitor;
+    if (event == SNUG_EVENT_END) {
+        stale_word = (uintptr_t)root;
+    }
+}
+
+static void a_pin_on_the_first_placed_object_does_not_undo_the_rest(void)
+{
+    static struct snug_extension extension = {.on = pin_the_root_after_a_round};
+
+    DO(start(COUNT * node_bytes * 3 / 2));
+    DO(make_nodes(0));
+    DO(link_tree());
+    CHECK(snug_extend(&extension));
+    LINEARISE(NULL);
+    stale_word = 0;
+    CHECK(result.complete && result.rounds > 1);
+    CHECK_EQ(result.placed_bytes, COUNT * node_bytes);
+}
+
 int main(void)
 {
     seed_random(1);
@@ -301,6 +326,7 @@ int main(void)
     RUN(an_empty_heap_is_complete);
     RUN(the_traversal_starts_where_it_is_told_to);
     RUN(pinned_objects_stay_and_the_rest_go_round_them);
+    RUN(a_pin_on_the_first_placed_object_does_not_undo_the_rest);
     RUN(each_bank_is_put_in_order);
     RUN(the_traversal_goes_through_cells_and_large_objects);
     RUN(a_hook_inside_the_collection_is_refused);
