@@ -1,13 +1,16 @@
 /* In a production build, a damaged header or link is harmless or ends in snug_panic. It never leads
- * to an endless loop, or to a write outside the region, which lies between forbidden pages. Only
- * the page after it may be read, since marking believes a small size until the sweep checks it.
+ * to an endless loop, or to a write outside the regions, which lie between forbidden pages. Only
+ * the page after each may be read, since marking believes a small size until the sweep checks it.
  *
- *   damage.elf [FIRST_SEED [COUNT]] */
+ *   damage.elf [FIRST_SEED [COUNT [CASE]]] */
 #include "check.h"
 #include "random.h"
+#include "snug_banks.h"
 #include "snug_fixed.h"
 #include "snug_idle.h"
 #include "snug_internal.h"
+#include "snug_linear.h"
+#include "snug_pool.h"
 #include "snug_walk.h"
 
 #include <setjmp.h>
@@ -21,8 +24,8 @@ enum {
     GUARD_BYTES = 64 << 20,
     SMALL_REGION_BYTES = 32 << 10,
     LARGE_REGION_BYTES = 256 << 10, /* here a mover's header can lose its size */
+    BANK_BYTES = 16 << 10,
     SLOTS = 32,
-    SEEDS = 6000,
 };
 
 struct node {
@@ -30,12 +33,13 @@ struct node {
     void *loose;
 };
 SNUG_TYPE(node, struct node, next);
+SNUG_POOL_TYPE(cell, struct node, next);
 
 static void *kept[SLOTS];
 SNUG_ROOT(kept);
 static void *scanned[4], *blocks[4];
 
-static char *region;
+static char *region, *bank_region;
 static size_t region_bytes;
 static uint32_t seed, features;
 static sigjmp_buf escape;
@@ -51,6 +55,21 @@ enum feature {
     PINS = 1,
     FIXED = 2,
     IDLE = 4,
+    POOLS = 8,
+    BANKS = 16,
+    LINEARISING = 32,
+};
+
+/* Each seed adds its own choice of pins, fixed blocks and idle collection to `features`. */
+static const struct trial {
+    const char *name;
+    size_t region_bytes;
+    uint32_t features, seeds;
+} trials[] = {
+    {"damage_in_a_small_region", SMALL_REGION_BYTES, 0, 6000},
+    {"damage_in_a_large_region", LARGE_REGION_BYTES, 0, 6000},
+    {"damage_with_banks", BANK_BYTES, BANKS, 3000},
+    {"damage_with_linearising", SMALL_REGION_BYTES, LINEARISING, 3000},
 };
 
 void snug_panic(const char *what, const void *where)
@@ -64,18 +83,45 @@ static void on_signal(int number)
     siglongjmp(escape, number == SIGVTALRM ? LOOPED : LEFT_THE_REGION);
 }
 
+static bool is_in_a_region(const char *from, size_t bytes)
+{
+    return (from >= region && from + bytes <= region + region_bytes) ||
+           (from >= bank_region && from + bytes <= bank_region + BANK_BYTES);
+}
+
 static void *inside(void *object, size_t bytes)
 {
-    if (object && ((char *)object < region || (char *)object + bytes > region + region_bytes)) {
+    if (object && !is_in_a_region(object, bytes)) {
         siglongjmp(escape, LEFT_THE_REGION);
     }
     return object;
+}
+
+static void *make_cells(void)
+{
+    struct node *list = kept[random_below(SLOTS)];
+
+    for (uint32_t count = 1 + random_below(24); count > 0; count--) {
+        struct node *const cell = inside(snug_new(cell), sizeof *cell);
+
+        if (cell && random_below(2)) {
+            cell->next = list;
+            list = cell;
+        }
+    }
+    return list;
 }
 
 static void *make_object(void)
 {
     const size_t bytes = random_below(random_below(16) ? 300 : 6000);
 
+    if ((features & POOLS) && random_below(3) == 0) {
+        return make_cells();
+    }
+    if ((features & BANKS) && random_below(3) == 0) {
+        return inside(snug_alloc_in(SNUG_MEMORY_FAST, bytes), bytes);
+    }
     switch (random_below(4)) {
     case 0:
         return inside(snug_bytes(bytes), bytes);
@@ -118,13 +164,15 @@ static void step(void)
 
         snug_free(*block);
         *block = inside(snug_fixed(bytes), bytes);
+    } else if (choice == 20 && (features & LINEARISING)) {
+        (void)snug_linearise(*slot);
     } else {
         *slot = make_object();
     }
 }
 
 struct victim {
-    bool free_only;
+    bool free_only, slabs_only;
     uint32_t seen;
     uintptr_t address, other;
 };
@@ -132,8 +180,10 @@ struct victim {
 static bool consider(const struct snug_item *item, void *context)
 {
     struct victim *const victim = context;
+    const bool is_wanted = victim->slabs_only ? strcmp(item->type_name, "pool") == 0
+                                              : item->free || !victim->free_only;
 
-    if ((item->free || !victim->free_only) && random_below(++victim->seen) == 0) {
+    if (is_wanted && random_below(++victim->seen) == 0) {
         victim->other = victim->address;
         victim->address = (uintptr_t)item->address;
     }
@@ -144,6 +194,7 @@ static void damage(void)
 {
     struct victim victim = {.free_only = random_below(2)};
 
+    victim.slabs_only = (features & POOLS) && random_below(2);
     snug_walk(consider, &victim);
     if (!victim.address) {
         return;
@@ -166,23 +217,30 @@ static void damage(void)
         (uintptr_t)region + random_below((uint32_t)region_bytes / 8) * 8,
         (uintptr_t)region + region_bytes - random_below(16),
     };
-    const bool has_link = victim.address + sizeof(snug_word) <= (uintptr_t)region + region_bytes;
-    if (victim.free_only && has_link && random_below(2)) {
+    const bool has_link = (victim.free_only || victim.slabs_only) &&
+                          is_in_a_region((const char *)victim.address, sizeof(snug_word));
+    if (has_link && random_below(2)) {
         *(snug_word *)victim.address = links[random_below(6)];
     } else {
         *header = headers[random_below(6)];
     }
 }
 
-static void play(void)
+static void play(const struct trial *trial)
 {
+    static struct snug_bank bank;
+
     memset(kept, 0, sizeof kept);
     memset(scanned, 0, sizeof scanned);
     memset(blocks, 0, sizeof blocks);
     memset(region, 0, region_bytes);
     random_seed(seed);
-    features = random_below(2) ? random_below(8) : 0;
+    features = trial->features | (random_below(2) ? random_below(POOLS) : 0);
     CHECK_EQ(snug_init(region, region_bytes), SNUG_OK);
+    if (features & BANKS) {
+        memset(bank_region, 0, BANK_BYTES);
+        CHECK_EQ(snug_add_bank(&bank, bank_region, BANK_BYTES, SNUG_MEMORY_FAST), SNUG_OK);
+    }
     for (uint32_t steps = 20 + random_below(300); steps > 0; steps--) {
         step();
     }
@@ -192,33 +250,39 @@ static void play(void)
     }
 }
 
-static enum outcome try_seed(void)
+static enum outcome try_seed(const struct trial *trial)
 {
     const struct itimerval limit = {.it_value = {.tv_usec = 200000}};
     const int outcome = sigsetjmp(escape, 1);
 
     if (!outcome) {
         CHECK_EQ(setitimer(ITIMER_VIRTUAL, &limit, NULL), 0);
-        play();
+        play(trial);
     }
     snug_port_restore(0);
     return (enum outcome)outcome;
 }
 
-static void try_seeds(const char *name, size_t size_bytes, uint32_t first, uint32_t count)
+static char *map_between_forbidden_pages(size_t bytes)
 {
-    char *const zone = mmap(NULL, size_bytes + 2 * (size_t)GUARD_BYTES, PROT_NONE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *const zone =
+        mmap(NULL, bytes + 2 * (size_t)GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    CHECK(zone != MAP_FAILED);
+    CHECK_EQ(mprotect(zone + GUARD_BYTES + bytes, SNUG_LARGE_BYTES, PROT_READ), 0);
+    CHECK_EQ(mprotect(zone + GUARD_BYTES, bytes, PROT_READ | PROT_WRITE), 0);
+    return zone + GUARD_BYTES;
+}
+
+static void try_seeds(const struct trial *trial, uint32_t first, uint32_t count)
+{
     unsigned outcomes[LOOPED + 1] = {0};
 
-    check_begin(name);
-    CHECK(zone != MAP_FAILED);
-    region = zone + GUARD_BYTES;
-    region_bytes = size_bytes;
-    CHECK_EQ(mprotect(region + region_bytes, SNUG_LARGE_BYTES, PROT_READ), 0);
-    CHECK_EQ(mprotect(region, region_bytes, PROT_READ | PROT_WRITE), 0);
+    check_begin(trial->name);
+    region_bytes = trial->region_bytes;
+    region = map_between_forbidden_pages(region_bytes);
     for (seed = first; seed - first < count && outcomes[LOOPED] < 5; seed++) {
-        const enum outcome outcome = try_seed();
+        const enum outcome outcome = try_seed(trial);
 
         if (outcomes[outcome]++ < 10 && outcome > PANICKED) {
             check_note(outcome == LOOPED ? "looped with seed" : "left the region with seed", seed);
@@ -233,12 +297,17 @@ static void try_seeds(const char *name, size_t size_bytes, uint32_t first, uint3
 int main(int argc, char **argv)
 {
     const uint32_t first = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 0) : 1;
-    const uint32_t count = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 0) : argc > 1 ? 1 : SEEDS;
+    const uint32_t count = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 0) : argc > 1;
     const struct sigaction action = {.sa_handler = on_signal};
 
     CHECK_EQ(sigaction(SIGSEGV, &action, NULL), 0);
     CHECK_EQ(sigaction(SIGVTALRM, &action, NULL), 0);
-    try_seeds("damage_in_a_small_region", SMALL_REGION_BYTES, first, count);
-    try_seeds("damage_in_a_large_region", LARGE_REGION_BYTES, first, count);
+    bank_region = map_between_forbidden_pages(BANK_BYTES);
+    for (const struct trial *trial = trials; trial < trials + sizeof trials / sizeof *trials;
+         trial++) {
+        if (argc < 4 || strstr(trial->name, argv[3])) {
+            try_seeds(trial, first, count ? count : trial->seeds);
+        }
+    }
     return check_summary();
 }
