@@ -317,6 +317,19 @@ void snug_checked_dress(uintptr_t object, size_t data_bytes, uint32_t kind)
     shadow(object, guard - object, size);
 }
 
+void snug_checked_retype(uintptr_t object)
+{
+    const uint32_t header = *snug_header_of(object);
+    snug_header *const trailer =
+        trailer_of(object, snug_size_of(snug_space_of(object), object, header));
+    uint32_t origin;
+
+    /* A broken guard stays broken. */
+    if (is_trailer(*trailer, &origin)) {
+        *trailer = trailer_for(header, *trailer & LENGTH_MASK);
+    }
+}
+
 void snug_checked_free(uintptr_t block)
 {
     const uint32_t header = *snug_header_of(block);

@@ -10,6 +10,11 @@ struct snug_inspection *snug_inspection(void)
     return (struct snug_inspection *)~hidden_inspection;
 }
 
+__attribute__((weak)) void snug_on_inspection(bool begins)
+{
+    (void)begins;
+}
+
 static bool refuse(snug_output *output, const char *when)
 {
     for (const char *text = "snug: the heap cannot be inspected "; *text; text++) {
@@ -53,6 +58,7 @@ bool snug_inspect_begin(struct snug_inspection *inspection, uintptr_t output,
     snug_heap.space.rover = &snug_heap.space.holes;
 
     snug_clear_marks(); /* left by a marking that gave way */
+    snug_on_inspection(true);
     return true;
 }
 
@@ -60,6 +66,7 @@ void snug_inspect_end(void)
 {
     const struct snug_inspection *const inspection = snug_inspection();
 
+    snug_on_inspection(false);
     snug_clear_marks();
     snug_heap.space.holes = inspection->holes;
     snug_heap.bins = inspection->bins;

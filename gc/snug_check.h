@@ -1,6 +1,6 @@
 /* Finding mistakes: a check of the whole heap, and the controls of the checked build. */
-#ifndef SNUG_CHECK_HEAP_H
-#define SNUG_CHECK_HEAP_H
+#ifndef SNUG_CHECK_H
+#define SNUG_CHECK_H
 
 #include "snug.h"
 
@@ -46,6 +46,9 @@ void snug_checked_shake(void);
 
 /* Stress mode: a shake at every `period`th allocation; 0 for none. It survives snug_init. */
 void snug_checked_stress(unsigned period);
+
+/* Not for programs. Under the lock: has the guard of `object` follow a new type in its header. */
+void snug_checked_retype(uintptr_t object);
 #else
 SNUG_INLINE void snug_checked_shake(void)
 {

@@ -62,6 +62,10 @@ void snug_print_snapshot(snug_output *output, const char *label);
  * called under the heap's lock. */
 const char *snug_stack_owner(const void *address);
 
+/* For a scheduler to define, if it hides its stacks from other scans in a collection: it does the
+ * same between these calls, which begin and end each inspection, under the heap's lock. */
+void snug_on_inspection(bool begins);
+
 #ifdef __cplusplus
 }
 #endif

@@ -8,8 +8,8 @@
  *
  * A failed check ends the program at once, from any task or interrupt: what follows a damaged
  * heap is only noise. */
-#ifndef SNUG_CHECK_H
-#define SNUG_CHECK_H
+#ifndef SNUG_TESTS_CHECK_H
+#define SNUG_TESTS_CHECK_H
 
 #include <stdint.h>
 

@@ -2,16 +2,16 @@
  *
  * The kernel's own objects are scanned fixed blocks or static data, so a pointer in a queue, a
  * notification or a timer is found without help. That holds for stacks too, which keeps a new
- * task's argument until the kernel lists the task. Once it does, a collection hides the stack from
- * those scans and reads only the part in use. */
+ * task's argument until the kernel lists the task. Once it does, a collection or an inspection
+ * hides the stack from those scans and reads only the part in use. */
 #include "FreeRTOS.h"
 #include "semphr.h"
 #include "task.h"
 
 #include "fixed_bins.h"
 #include "libc/snug_libc.h"
+#include "snug_check.h"
 #include "snug_inspect.h"
-#include "snug_walk.h"
 
 #ifdef SNUG_PORT_CORTEX_M
 #include "cortex-m/operands.h"
@@ -123,6 +123,9 @@ static void set_kind(uintptr_t block, uint32_t kind)
 {
     snug_store_flag(block, (*snug_header_of(block) & ~(uint32_t)SNUG_TYPE_MASK) | kind,
                     SNUG_MARKED);
+#if SNUG_CHECKED
+    snug_checked_retype(block);
+#endif
 }
 
 static void hide_stack(const TaskStatus_t *task, struct hidden *hidden)
@@ -146,21 +149,32 @@ static void show_stack(struct hidden *hidden)
     snug_remove_range(&hidden->range);
 }
 
+static void hide_stacks(bool hide)
+{
+    if (hide) {
+        list_tasks();
+    }
+    for (UBaseType_t i = 0; i < tasks.count; i++) {
+        if (hide) {
+            hide_stack(&tasks.status[i], &tasks.hidden[i]);
+        } else if (tasks.are_hidden) {
+            show_stack(&tasks.hidden[i]);
+        }
+    }
+    tasks.are_hidden = hide;
+}
+
 static void on_event(enum snug_event event, const struct snug_visitor *visitor)
 {
     (void)visitor;
-    if (event == SNUG_EVENT_BEGIN) {
-        list_tasks();
-        for (UBaseType_t i = 0; i < tasks.count; i++) {
-            hide_stack(&tasks.status[i], &tasks.hidden[i]);
-        }
-        tasks.are_hidden = true;
-    } else if (event == SNUG_EVENT_END && tasks.are_hidden) {
-        for (UBaseType_t i = 0; i < tasks.count; i++) {
-            show_stack(&tasks.hidden[i]);
-        }
-        tasks.are_hidden = false;
+    if (event == SNUG_EVENT_BEGIN || event == SNUG_EVENT_END) {
+        hide_stacks(event == SNUG_EVENT_BEGIN);
     }
+}
+
+void snug_on_inspection(bool begins)
+{
+    hide_stacks(begins);
 }
 
 static const void *stack_top(void)
@@ -270,7 +284,7 @@ static void visit(const struct snug_visitor *visitor, const void *stack_pointer)
     }
 }
 
-/* The reports that call this have just had `visit` list the tasks. */
+/* Its callers run inside a collection or an inspection, which has listed the tasks. */
 const char *snug_stack_owner(const void *address)
 {
     for (UBaseType_t i = 0; i < tasks.count; i++) {
@@ -452,9 +466,9 @@ void xPortResetHeapMinimumEverFreeHeapSize(void)
     unlock();
 }
 
-static bool count_free_block(const struct snug_item *item, void *context)
+static bool count_free_block(const struct snug_item *item, void *result)
 {
-    HeapStats_t *const stats = context;
+    HeapStats_t *const stats = result;
 
     if (item->free && (stats->xNumberOfFreeBlocks++ == 0 ||
                        item->size_bytes < stats->xSizeOfSmallestFreeBlockInBytes)) {

@@ -383,6 +383,24 @@ static void random_bytes_stop_nothing(void)
     }
 }
 
+/* As the FreeRTOS adapter does to a stack. */
+static void retype_root(void)
+{
+    *snug_header_of((uintptr_t)root) ^= SNUG_KIND_UNTYPED ^ SNUG_KIND_BYTES;
+    snug_checked_retype((uintptr_t)root);
+    snug_collect();
+}
+
+static void a_guard_follows_a_new_type_unless_it_is_broken(void)
+{
+    start();
+    root = snug_alloc(12);
+    apart(retype_root);
+    CHECK_EQ(snug_size(root), 12);
+    scribble((char *)root + 16, 0, 4);
+    expect_panic(retype_root, "write past the end of an object (type untyped, in task \"main\")");
+}
+
 /* ---- Pins ---- */
 
 static void unpin_twice(void)
@@ -409,6 +427,7 @@ int main(void)
     RUN(hidden_pointers_earn_a_warning);
     RUN(a_pinned_object_may_be_hidden);
     RUN(random_bytes_stop_nothing);
+    RUN(a_guard_follows_a_new_type_unless_it_is_broken);
     RUN(an_unbalanced_unpin);
     return check_summary();
 }

@@ -27,6 +27,7 @@ inspect_on = $(call script,inspect_$1@$(call folder,$3,$4), \
 $(call inspect_on,zoo,inspect_zoo,mps2-an385)
 $(call inspect_on,zoo,inspect_zoo,virt,,Debugger)
 $(call inspect_on,zoo,inspect_zoo,host64,,Device)
+$(call inspect_on,freertos,freertos,mps2-an385)
 $(call inspect_on,leak,leak,mps2-an385)
 $(foreach config,lto clang+lto,$(call inspect_on,leak,leak,mps2-an385,$(config),Example Debugger))
 
@@ -35,10 +36,6 @@ inspect_large.cflags := -DARENA_BYTES=16777216
 inspect_large.uses += check
 
 $(call goal,bench-report,time the report on two snapshots of a 16 MiB heap)
-bench-report.packages := gcc-multilib
+bench-report.packages := gcc-multilib chromium
 bench-report: $(call image,inspect_large,host32,plain)
-	@for shape in strings tangle chain; do \
-	    $< $$shape >$(BUILD)/$$shape.log && echo "$$shape: $$(wc -c <$(BUILD)/$$shape.log) bytes of log" && \
-	    bash -c 'TIMEFORMAT="%R s; processor time %U + %S s"; time "$$@"' time python3 \
-	        tools/snug_report.py $(BUILD)/$$shape.log -o $(BUILD)/$$shape.html || exit; \
-	done
+	@python3 tests/inspect/bench.py $<

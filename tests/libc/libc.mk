@@ -27,6 +27,3 @@ tests/libc/new.cpp.lint := host64
 $(call test,libc_new,mps2-an385)
 
 $(call script,libc_linking,python3 tests/libc/linking.py)
-
-# It needs FreeRTOS's headers, which are not part of this project.
-kernel/freertos/snug_freertos.c.lint := none

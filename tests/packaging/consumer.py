@@ -59,19 +59,22 @@ class Packaging(unittest.TestCase):
         self.assertIn("whole_words", (self.output / "firmware.map").read_text())
         self.assertNotRegex((self.output / "firmware.map").read_text(), r"lib_a-mem(cpy|set|move)")
 
-    def test_fetch_content_from_git_with_malloc(self):
+    def test_fetch_content_from_git_with_every_part(self):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
         for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "All"]):
             call("git", *command, cwd=self.snug)
         result = self.build_and_boot(f"-DSNUG_URL={self.snug.as_uri()}",
-                                     "-DSNUG_PARTS=snug::malloc")
+                                     "-DSNUG_PARTS=snug::malloc", f"-DRTOS_FOLDER={TESTS}/freertos")
         self.assertEqual(result, (0, "Snug's malloc, right\n"))
+        self.assertEqual(boot(self.output / "rtos.elf"), (0, "right, locked\n"))
 
     def test_find_package_for_a_checked_unit_test_on_the_host(self):
         prefix = self.folder / "installed"
         call("cmake", "-S", self.snug, "-B", self.folder / "staging", "-G", "Ninja")
         call("cmake", "--install", self.folder / "staging", "--prefix", prefix)
         shutil.rmtree(self.snug / "gc/phases")
+        call(prefix / "share/snug/tools/snug_report.py", TESTS / "inspect/format-1.log",
+             cwd=self.folder)
         self.build(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_C_COMPILER=clang", "-DSNUG_CHECKED=ON",
                    "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
         self.assert_settings_reach_the_user("clang")

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import gdb
 
+from . import freertos
 from .model import Bank, Edges, Heap, HeapError, Root, Type
 from .tasks import Pointer, pointers_in, task_pointers
 from .values import each_linked, evaluate, exists, number, read, string, words_in
@@ -55,6 +56,9 @@ class Target:
         self.layouts: dict[int, Layout] = {}
         self.items: list[Item] = []
         self.memory: dict[int, bytes] = {}  # of each bank, from its first header
+        self.freertos_tasks = freertos.read_tasks(self.notes)
+        # Only the used part of these counts, although they lie in fixed blocks or static data.
+        self.stacks = {task.stack.start: task.stack for task in self.freertos_tasks or ()}
 
     def read(self) -> Heap:
         self.check_at_rest()
@@ -238,11 +242,12 @@ class Target:
                 continue
             base = bases[bisect_right(bases, item.address) - 1]
             size = item.words_end - item.address
+            stack_bytes = len(self.stacks.get(item.address, ())) if item.holder == "fixed" else 0
             start = item.address - base + self.constant("HEADER_BYTES")
             for i, pointer in enumerate(
                 words_in(self.memory[base][start:start + size], self.word)
             ):
-                if pointer < bases[0]:
+                if pointer < bases[0] or i * self.word < stack_bytes:
                     continue
                 offset = i * self.word % layout.stride if layout.stride else i * self.word
                 declared = any(offset in field for field in layout.declared)
@@ -261,7 +266,7 @@ class Target:
         scanned, skipped, declared = spans.values()
         for holder, parts in (
             ("declared", without(declared, [])),
-            ("static", without(scanned, skipped + declared)),
+            ("static", without(scanned, [*skipped, *declared, *self.stacks.values()])),
         ):
             for part in parts:
                 yield from pointers_in(holder, "", part.start, part.stop, self.word)
@@ -285,7 +290,7 @@ class Target:
                 address = unveil(watch["next"])
 
     def roots(self) -> Iterator[Root]:
-        tasks = task_pointers(self.state, self.word, self.notes)
+        tasks = task_pointers(self.state, self.freertos_tasks, self.word, self.notes)
         for each in chain(self.range_pointers(), tasks, self.finaliser_pointers()):
             on_stack = each.holder in ("stack", "register")
             pins = on_stack or each.holder == "static"

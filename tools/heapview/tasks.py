@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import gdb
 
+from . import freertos
 from .values import each_linked, evaluate, exists, number, read, string, words_in
 
 MAX_FRAMES = 200
@@ -66,9 +67,8 @@ def declared_locals(task: str, addresses: gdb.Value, word: int) -> Iterator[Poin
         yield from pointers_in("local", task, slot, slot + word, word)
 
 
-def running_from(task: gdb.Value, notes: list[str]) -> int:
+def running_from(name: str, stack: range, notes: list[str]) -> int:
     """The lowest live address of the running task's stack. A handler may be using another."""
-    stack = range(number(task["stack_limit"]), number(task["stack_top"]))
     candidates = [stack_pointer_of(gdb.newest_frame())]
     process_stack = evaluate("$psp")
     if process_stack.type.code != gdb.TYPE_CODE_VOID:
@@ -77,7 +77,7 @@ def running_from(task: gdb.Value, notes: list[str]) -> int:
         if candidate in stack:
             return candidate
     notes.append(
-        f'the stack pointer of task "{string(task["name"])}" cannot be read in this handler, '
+        f'the stack pointer of task "{name}" cannot be read in this handler, '
         "so all of its stack counts, stale words too"
     )
     return stack.start
@@ -98,12 +98,30 @@ def kernel_task(
         return
     if task.address == kernel["current"]:
         yield from registers(name, word)
-        start = running_from(task, notes)
+        stack = range(number(task["stack_limit"]), number(task["stack_top"]))
+        start = running_from(name, stack, notes)
     yield from pointers_in("stack", name, start or number(task["stack_pointer"]), top, word)
 
 
-def task_pointers(state: gdb.Value, word: int, notes: list[str]) -> Iterator[Pointer]:
-    if not number(state["scheduler"]):
+def freertos_task(task: freertos.Task, word: int, notes: list[str]) -> Iterator[Pointer]:
+    start = task.saved_stack_pointer
+    if task.is_running:
+        yield from registers(task.name, word)
+        start = running_from(task.name, task.stack, notes)
+    if start not in task.stack:
+        notes.append(f'the stack pointer of task "{task.name}" is outside its stack')
+        start = task.stack.start
+    if task.is_running or not task.is_deleted:
+        yield from pointers_in("stack", task.name, start, task.stack.stop, word)
+
+
+def task_pointers(
+    state: gdb.Value, freertos_tasks: list[freertos.Task] | None, word: int, notes: list[str]
+) -> Iterator[Pointer]:
+    if freertos_tasks:
+        for each in freertos_tasks:
+            yield from freertos_task(each, word, notes)
+    elif freertos_tasks is not None or not number(state["scheduler"]):
         yield from registers("main", word)
         start = stack_pointer_of(gdb.newest_frame())
         yield from pointers_in("stack", "main", start, number(state["stack_top"]), word)
@@ -114,8 +132,8 @@ def task_pointers(state: gdb.Value, word: int, notes: list[str]) -> Iterator[Poi
     else:
         yield from registers("?", word)
         notes.append(
-            "the scheduler is not Snug's own, so no stack is read, and what only a stack keeps "
-            "shows as garbage; a snapshot has the stacks"
+            "the scheduler is neither Snug's own nor FreeRTOS built with -g, so no task's stack "
+            "is known, and what only a stack keeps may show as garbage; a snapshot has the stacks"
         )
 
 

@@ -1,0 +1,19 @@
+"""The GDB commands on tests/freertos, stopped with a task's stack in the heap and in .bss."""
+
+import unittest
+
+from support import run_gdb
+
+
+class Debugger(unittest.TestCase):
+    def test_only_the_used_part_of_each_stack_counts(self):
+        questions = ["continue", "snug path ~held", "snug path ~dropped", "snug pins"]
+        answers, _ = run_gdb("break with_one_note_held", *questions, *questions)
+        for _, held, dropped, pins in (answers[1:5], answers[5:]):
+            self.assertRegex(held, r'^note at .* is kept by\n  stack of task "holder" at \w+$')
+            self.assertRegex(dropped, r"^note at .* is dead")
+            self.assertNotIn("undeclared word", pins)
+
+    def test_before_the_scheduler_starts(self):
+        answers, _ = run_gdb("break run_task", "continue", "snug census")
+        self.assertRegex(answers[2], "^0 bytes live")

@@ -1,0 +1,30 @@
+/* The log in a task, with Snug as the heap of the kernel and of a C library that tasks share. */
+#include "logic.h"
+#include "semphr.h"
+#include "snug.h"
+#include "task.h"
+#include "vendor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void log_readings(void *argument)
+{
+    void *const block = malloc(8);
+    bool ok = snug_size(block);
+
+    (void)argument;
+    free(block);
+    for (int32_t reading = 0; reading < 10000; reading++) {
+        ok = ok && log_add(reading);
+    }
+    vendor_print(ok && log_sum() == 99945 && snug_stats().collections > 0 ? "right" : "wrong");
+    (void)fflush(stdout);
+    vendor_print(the_mutex.taken && the_mutex.given == the_mutex.taken ? ", locked\n" : "\n");
+    park();
+}
+
+int main(void)
+{
+    return !run_task("log", log_readings, NULL, NULL, 4096);
+}
