@@ -20,7 +20,7 @@ include tools/make/vocabulary.mk
 include tools/make/configurations.mk
 include gc/flags.mk
 include arch/ports.mk arch/boards/boards.mk
-include tools/make/goals.mk tools/make/firmware.mk
+include tools/make/goals.mk tools/make/firmware.mk tools/make/dist.mk
 include $(sort $(wildcard kernel/*.mk examples/*/*.mk)) $(sort $(wildcard tests/*/*.mk tools/*.mk))
 include tools/make/compile.mk
 include tools/make/test.mk

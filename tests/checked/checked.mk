@@ -1,13 +1,3 @@
-# AddressSanitizer can watch a program's use of objects only if it leaves the heap's own code alone.
-$(call config,checked)
-checked.cflags = -DSNUG_CHECKED=1 $(if $(filter gc/%,$(source)),-fno-sanitize=address)
-
-$(call config,stress)
-stress.cflags = $(checked.cflags) -DSNUG_STRESS=1
-
-$(call config,wipe)
-wipe.cflags := -DSNUG_WIPE=1
-
 $(foreach file,$(wildcard gc/checked*.c),$(eval $(file).lint := host64+checked))
 
 $(call program,verify,tests/checked/verify.c)

@@ -1,8 +1,6 @@
 # The same programs under each compiler and level. docs/compilers.md has the results.
 
 $(call suite,test-compilers,run every compiler and level on every kind of processor (slow))
-$(call config,Og)
-Og.opt := -Og
 
 # $(call must_fail,TEST,CASE): the test passes if its program fails, in that case.
 must_fail = $(eval $1.wrapper := tests/sweep/no_summary)$(eval $1.status := 1)$(eval \

@@ -37,7 +37,7 @@ flash: firmware
 
 $(call goal,debug,attach GDB to BOARD: in QEMU$(comma) or through OpenOCD if it is real)
 debug.packages = $(board_packages) gdb-multiarch $(if $(on_silicon),openocd,$(emulator_packages))
-gdb = $(GDB) -q $(GDB_SCRIPTS:%=-x %) $<
+gdb = $(GDB) -q -x tools/snug_gdb.py $<
 debug: $(IMAGE)
 ifneq ($(on_silicon),)
 	$(gdb) -ex "target extended-remote | $(call openocd,pipe)" $(GDB_FLAGS)
