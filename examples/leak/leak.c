@@ -161,5 +161,8 @@ int main(void)
     }
 
     snug_explain_out_of_memory(uart);
-    return serve(10000) ? 1 : 0;
+    if (serve(10000)) {
+        snug_board_print("10,000 more visits, and memory has not run out\n");
+    }
+    return 0;
 }

@@ -31,6 +31,14 @@ $(call inspect_on,freertos,freertos,mps2-an385)
 $(call inspect_on,leak,leak,mps2-an385)
 $(foreach config,lto clang+lto,$(call inspect_on,leak,leak,mps2-an385,$(config),Example Debugger))
 
+# The example, mended as the guide says.
+mended_leak := $(BUILD)/mended_leak.c
+$(mended_leak): examples/leak/leak.c
+	@mkdir -p $(@D) && sed 's/if (said_goodbye)/if (session || said_goodbye)/' $< >$@
+$(call program,inspect_mended,$(mended_leak))
+inspect_mended.expect := \A(?![\s\S]*outlived)[\s\S]*memory has not run out
+$(call test,inspect_mended,mps2-an385)
+
 $(call program,inspect_large,tests/inspect/large.c tests/orders/support.c)
 inspect_large.cflags := -DARENA_BYTES=16777216
 inspect_large.uses += check
