@@ -43,6 +43,14 @@ class Make(unittest.TestCase):
     def test_filter_that_matches_nothing_fails(self):
         self.assertIn("No test", self.make("test", "ONLY=no-such-test", succeeds=False))
 
+    def test_missing_renode_is_explained_before_anything_is_built(self):
+        for setting, advice in (("MICROMAMBA=no-such-program", "MICROMAMBA="),
+                                (f"RENODE={self.build}/nothing", "has no bin/renode")):
+            output = self.make("test-firmware", "JOBS=1", f"XDG_CACHE_HOME={self.build}", setting,
+                               succeeds=False)
+            self.assertIn(advice, output)
+            self.assertNotIn("link", output)
+
     def test_rebuilds_what_changed_and_no_more(self):
         self.make(*SMALL)
         self.assertEqual(self.compiled(), [])
