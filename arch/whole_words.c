@@ -22,6 +22,11 @@ typedef volatile uint32_t __attribute__((may_alias, aligned(1))) source_word;
 typedef word source_word;
 #endif
 
+/* Without -fno-builtin, GCC would have each alias repeat what it assumes of the built-in one. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmissing-attributes"
+#endif
+
 /* The compiler makes calls of these after link-time optimisation has dropped unused functions. */
 #define ENTRY __attribute__((used, noinline))
 

@@ -168,7 +168,7 @@ static void fill_the_heap(void *argument)
     park();
 }
 
-/* docs/freertos.md has tasks allow this much. */
+/* docs/integrating.md has programs allow this much. */
 static void a_collection_keeps_to_the_kernels_figure(void)
 {
     size_t unused = 0;

@@ -90,6 +90,9 @@ class Packaging(unittest.TestCase):
              "-Tcube.ld", "firmware.c", "logic.c", "startup.c", *sources, "-o", "firmware.elf",
              cwd=self.project)
         self.assertEqual(boot(self.project / "firmware.elf"), (0, "stock malloc, right\n"))
+        # Without the flags, GCC knows these functions as its own.
+        call("arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb", "-O2", "-Wall", "-Wextra",
+             "-Werror", "-c", self.snug / "arch/whole_words.c", cwd=self.project)
 
 
 unittest.main(argv=sys.argv[:1] + sys.argv[2:])
