@@ -6,6 +6,7 @@ build-make.timeout := 300
 PACKAGES += gdb-multiarch
 
 $(call script,docs-excerpts,python3 tools/check_excerpts.py)
+$(call script,docs-references,python3 tools/check_references.py)
 
 # The whole heap, with nothing discarded, needs only its port and the compiler's own helpers.
 alone_sources = $(heap_sources) arch/linker_symbols.c arch/whole_words.c

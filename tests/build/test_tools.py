@@ -1,4 +1,4 @@
-"""The runner, the set-up and CI scripts and the check of excerpts, on made-up input."""
+"""The runner, the set-up and CI scripts and the checks of the docs, on made-up input."""
 import os
 import subprocess
 import sys
@@ -128,6 +128,24 @@ class Excerpts(InFolder):
             code, output = self.check(block)
             self.assertEqual(code, 1)
             self.assertIn("docs/page.md:3:", output)
+
+
+class References(InFolder):
+    def check(self, text):
+        self.write("gc/heap.c", "void snug_init(void);")
+        self.write("tools/goals.mk", "$(call goal,run,runs)")
+        self.write("docs/page.md", f"# A page, of text\n{text}\n")
+        return self.run_tool(sys.executable, TOOLS / "check_references.py")
+
+    def test_what_exists_passes(self):
+        self.assertEqual(self.check("[a](page.md#a-page-of-text) `gc/*.c` `snug_init` `make run`"),
+                         (0, "4 references, of which 0 lead nowhere\n"))
+
+    def test_what_does_not_is_named(self):
+        for text in ("[a](gone.md)", "[a](#gone)", "`gc/gone.c`", "`snug_gone`", "`make gone`"):
+            code, output = self.check(text)
+            self.assertEqual(code, 1)
+            self.assertRegex(output, r"docs/page.md:2: .*gone.* does not exist")
 
 
 class ContinuousIntegration(InFolder):
