@@ -59,6 +59,17 @@ class Packaging(unittest.TestCase):
         self.assertIn("whole_words", (self.output / "firmware.map").read_text())
         self.assertNotRegex((self.output / "firmware.map").read_text(), r"lib_a-mem(cpy|set|move)")
 
+    def test_add_subdirectory_to_a_project_without_c(self):
+        (self.project / "main.cpp").write_text("")
+        (self.project / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.21)
+            project(sensor CXX)
+            add_subdirectory("{self.snug}" snug)
+            add_executable(main main.cpp)
+            target_link_libraries(main PRIVATE snug::snug)""")
+        call("cmake", "-S", self.project, "-B", self.output, "-G", "Ninja",
+             "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        self.assert_settings_reach_the_user("gcc")
+
     def test_fetch_content_from_git_with_every_part(self):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
         for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "All"]):

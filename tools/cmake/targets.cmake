@@ -24,7 +24,6 @@ function(snug_add_settings root)
     add_library(snug_settings INTERFACE)
     # As system folders these are searched last, so they hide no board.h of the project's.
     target_include_directories(snug_settings SYSTEM INTERFACE "${root}/gc" "${root}/arch")
-    target_compile_features(snug_settings INTERFACE c_std_11)
     target_compile_definitions(snug_settings INTERFACE
         $<$<BOOL:${SNUG_CHECKED}>:SNUG_CHECKED=1>
         $<$<BOOL:${SNUG_WIPE}>:SNUG_WIPE=1>
@@ -56,6 +55,7 @@ endfunction()
 function(snug_add_override user name source)
     add_library(${name} OBJECT EXCLUDE_FROM_ALL "${source}")
     target_link_libraries(${name} PRIVATE snug_settings)
+    target_compile_features(${name} PRIVATE c_std_11)
     target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-lto)
     set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
     target_link_libraries(${user} INTERFACE ${name} $<TARGET_OBJECTS:${name}>)
@@ -76,6 +76,8 @@ function(snug_add_targets)
     add_library(snug STATIC EXCLUDE_FROM_ALL ${sources} "${root}/arch/linker_symbols.c")
     add_library(snug::snug ALIAS snug)
     target_link_libraries(snug PUBLIC snug_settings $<$<PLATFORM_ID:Linux>:pthread>)
+    # Private, since a project in C++ alone has no C compiler in scope to ask for it.
+    target_compile_features(snug PRIVATE c_std_11)
     target_compile_options(snug PRIVATE -ffreestanding -ffunction-sections -fdata-sections
         $<$<BOOL:${SNUG_CHECKED}>:-fno-sanitize=address>)
     snug_add_override(snug snug_whole_words "${root}/arch/whole_words.c")
