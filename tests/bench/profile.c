@@ -12,6 +12,7 @@ struct site {
 };
 
 static struct site *sites;
+static uint64_t spans;
 
 static void on_instruction(unsigned cpu, void *data)
 {
@@ -26,8 +27,8 @@ static void on_instruction(unsigned cpu, void *data)
     previous = site;
     if (site->marker >= 0) {
         timing = site->marker == MARK_BEGIN;
+        spans = site->marker == MARK_CLEAR ? 0 : spans + (site->marker == MARK_END);
     } else if (timing) {
-
         site->spent += site->cycles;
     }
     for (struct site *each = sites; site->marker == MARK_CLEAR && each; each = each->next) {
@@ -63,6 +64,7 @@ static void report(plugin_id id, void *data)
     unsigned serial = 0; /* QEMU may translate an address more than once */
 
     (void)id, (void)data;
+    (void)fprintf(stderr, "spans=%" PRIu64 "\n", spans);
     for (const struct site *site = sites; site; site = site->next) {
         if (site->spent) {
             (void)fprintf(stderr, "at_%" PRIx64 "_%u=%" PRIu64 "\n", site->address, serial++,

@@ -1,6 +1,7 @@
 """The yardstick's runner as a module, and the images and plugins that its users need."""
 import importlib.machinery
 import importlib.util
+import re
 import subprocess
 from pathlib import Path
 
@@ -25,3 +26,9 @@ def build_snug(folder, *flags, name="snug"):
 
 def heap_for(workload):
     return SHAPE_HEAP if workload.startswith("collect_") else HEAP
+
+
+def table_in(source):
+    """The rows of the table of cases in calls.c or crowds.c: each a name and its other fields."""
+    rows = re.findall(r'^    \{"(.*)", (.*)\},$', (HERE / source).read_text(), re.M)
+    return [(name, *fields.split(", ")) for name, fields in rows]
