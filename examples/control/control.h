@@ -27,6 +27,8 @@ enum timer {
 void timer_start(enum timer timer, uint32_t hz, void (*handler)(uint32_t due));
 void timer_stop(enum timer timer);
 
+uint32_t in_microseconds(uint32_t counts);
+
 /* Each half has a task, and a report that returns whether nothing was lost. */
 void loop_task(void *unused);
 bool loop_report(void);

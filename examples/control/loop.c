@@ -31,7 +31,7 @@ static void release(uint32_t due)
 
 static void record(uint32_t latency_counts)
 {
-    const uint32_t microseconds = latency_counts / (snug_board_count_hz() / 1000000);
+    const uint32_t microseconds = in_microseconds(latency_counts);
     const uint32_t bin = microseconds / BIN_MICROSECONDS;
 
     histogram[bin < BINS ? bin : BINS - 1]++;

@@ -72,7 +72,7 @@ int main(void)
 
     printf("\nHeap: %lu allocations, %lu failures, %lu collections; the longest took %lu us\n",
            (unsigned long)allocations, (unsigned long)failures, (unsigned long)stats.collections,
-           (unsigned long)(stats.longest_pause / (snug_board_count_hz() / 1000000)));
+           (unsigned long)in_microseconds(stats.longest_pause));
     good = loop_report();
     good = serial_report() && good && failures == 0;
     printf("%s\n", good ? "Done: no period and no byte was lost." : "FAILED");

@@ -42,3 +42,11 @@ void timer_stop(enum timer timer)
 {
     timers[timer].handler = NULL;
 }
+
+/* The HiFive1 counts at 32,768 Hz. */
+uint32_t in_microseconds(uint32_t counts)
+{
+    const uint32_t hz = snug_board_count_hz();
+
+    return hz >= 1000000 ? counts / (hz / 1000000) : (uint32_t)(counts * 1000000ULL / hz);
+}
