@@ -111,8 +111,19 @@ static const StackType_t *top_of(TaskHandle_t task)
     return last + 1;
 }
 
+/* The checked build would take the address of a task that is gone for a hidden pointer. */
+static void forget_tasks(void)
+{
+    if (SNUG_CHECKED) {
+        memset(tasks.status, 0, tasks.count * sizeof *tasks.status);
+        memset(tasks.hidden, 0, tasks.count * sizeof *tasks.hidden);
+    }
+    tasks.count = 0;
+}
+
 static void list_tasks(void)
 {
+    forget_tasks();
     tasks.count = has_started() ? uxTaskGetSystemState(tasks.status, tasks.capacity, NULL) : 0;
     if (has_started() && !tasks.count) {
         snug_panic("too many static tasks: raise SNUG_FREERTOS_TASKS", NULL);
@@ -376,10 +387,10 @@ static bool make_room_to_list_tasks(void)
     if (capacity > tasks.capacity) {
         TaskStatus_t *const old = tasks.status;
 
+        forget_tasks();
         tasks.status = spare;
         tasks.hidden = (struct hidden *)(tasks.status + capacity);
         tasks.capacity = capacity;
-        tasks.count = 0;
         spare = old == first.status ? NULL : old;
     }
     unlock();

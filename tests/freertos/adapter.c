@@ -141,6 +141,14 @@ static void more_tasks_than_static_ram_lists_keep_their_arguments(void)
     CHECK(snug_verify(NULL));
 }
 
+/* In the checked build, the address of a task that is gone would look like a hidden pointer. */
+static void garbage_where_tasks_were_earns_no_warning(void)
+{
+    for (const uint32_t until = snug_stats().collections + 3; snug_stats().collections < until;) {
+        CHECK(snug_bytes(1));
+    }
+}
+
 static void statistics_follow_blocks(void)
 {
     HeapStats_t before, after;
@@ -188,6 +196,7 @@ static void run_cases(void *argument)
     RUN(only_the_used_part_of_a_static_stack_counts);
     RUN(the_callers_own_pointer_keeps_nothing);
     RUN(more_tasks_than_static_ram_lists_keep_their_arguments);
+    RUN(garbage_where_tasks_were_earns_no_warning);
     RUN(statistics_follow_blocks);
     RUN(a_collection_keeps_to_the_kernels_figure);
     park();
