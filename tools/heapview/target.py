@@ -183,10 +183,10 @@ class Target:
         """Cells that pools have set aside. They look used, and are not."""
         ready: set[int] = set()
         for pool in each_linked(evaluate("snug_pools")):
-            cell = number(pool["ready"])
+            cell = number(-pool["negated_ready"])
             while cell and cell not in ready:
                 ready.add(cell)
-                cell = int.from_bytes(read(cell, self.word), "little")
+                cell = number(-evaluate(f"*(snug_word *){cell:#x}"))
         return ready
 
     def decode_slab(self, address: int, size: int) -> list[Item]:
