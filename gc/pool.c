@@ -23,42 +23,72 @@ static size_t cell_bytes_of(const struct snug_pool *pool)
     return (snug_type_of(0, pool->kind)->size_bytes + sizeof(snug_word) - 1) & -sizeof(snug_word);
 }
 
+/* An overrun reaches a slab's header and link first, and trusting either would lead to writes
+ * anywhere. Returns `slab`, which may be null. */
+static struct snug_slab *checked(const struct snug_pool *pool, struct snug_slab *slab)
+{
+    const uintptr_t object = (uintptr_t)slab;
+
+    if (slab &&
+        (snug_look_up(object) != object || !snug_is_whole_slab(slab) || slab->kind != pool->kind)) {
+        snug_damaged(object);
+    }
+    return slab;
+}
+
 /* ---- Collections ---- */
 
 static void return_ready_cells(struct snug_pool *pool)
 {
-    if (pool->ready) {
-        const struct snug_slab *const slab = current_slab(pool);
-        const size_t index = snug_cell_index(slab, pool->ready);
+    if (pool->negated_ready) {
+        const struct snug_slab *const slab = checked(pool, current_slab(pool));
+        const size_t index = snug_cell_index(slab, -pool->negated_ready);
 
+        if (index >= slab->capacity) {
+            snug_damaged((uintptr_t)slab);
+        }
         snug_group_of(slab, index)->used &= ~(pool->ready_bits & -snug_cell_bit(index));
     }
-    pool->ready = 0;
+    pool->negated_ready = 0;
     pool->ready_bits = 0;
     pool->negated_current = 0;
     pool->most_cells = MOST_CELLS;
+}
+
+/* Also checks the list, for all that a collection then does with it. */
+static void unmark_cells(const struct snug_pool *pool)
+{
+    struct snug_slab *slab = snug_first_slab(pool);
+    size_t cells = 0;
+
+    for (; cells < pool->cells && checked(pool, slab); slab = slab->next) {
+        struct snug_group *const groups = snug_groups(slab);
+
+        if (snug_heap.collecting && !snug_pace(200)) {
+            return;
+        }
+        for (size_t i = 0; i < snug_group_count(slab->capacity); i++) {
+            groups[i].used |= groups[i].marked;
+            groups[i].marked = 0;
+        }
+        slab->queued = false;
+        cells += slab->capacity;
+    }
+    if (slab || cells != pool->cells) {
+        snug_damaged((uintptr_t)snug_first_slab(pool));
+    }
 }
 
 static void rest(void)
 {
     for (struct snug_pool *pool = snug_pools; pool; pool = pool->next) {
         return_ready_cells(pool);
-        for (struct snug_slab *slab = snug_first_slab(pool); slab; slab = slab->next) {
-            struct snug_group *const groups = snug_groups(slab);
-
-            if (snug_heap.collecting && !snug_pace(100)) {
-                break;
-            }
-            for (size_t i = 0; i < snug_group_count(slab->capacity); i++) {
-                groups[i].used |= groups[i].marked;
-                groups[i].marked = 0;
-            }
-            slab->queued = false;
-        }
+        unmark_cells(pool);
     }
 }
 
-/* Nothing has moved yet, so each link is read before it is rewritten. */
+/* Nothing has moved yet, so each link is read before it is rewritten. Linearising may have written
+ * over a slab that a damaged header hid. */
 static void update_links(struct snug_pool *pool, const struct snug_visitor *updater)
 {
     struct snug_slab *slab = snug_first_slab(pool);
@@ -66,10 +96,15 @@ static void update_links(struct snug_pool *pool, const struct snug_visitor *upda
 
     updater->slots(&link, &link + 1);
     snug_set_first_slab(pool, link);
-    for (struct snug_slab *next; slab; slab = next) {
-        link = next = slab->next;
+    for (size_t left = pool->cells; slab; left--) {
+        if (!left || (uintptr_t)slab % SNUG_GRANULE_BYTES || !snug_space_of((uintptr_t)slab)) {
+            snug_damaged((uintptr_t)slab);
+        }
+
+        struct snug_slab *const next = link = slab->next;
         updater->slots(&link, &link + 1);
         slab->next = link;
+        slab = next;
     }
 }
 
@@ -127,7 +162,7 @@ static void enrol(struct snug_pool *pool, uint32_t kind)
 static void make_ready(struct snug_pool *pool, const struct snug_slab *slab, uint32_t bits)
 {
     const size_t cell_bytes = snug_cell_bytes(slab);
-    snug_word *link = &pool->ready;
+    snug_word *link = &pool->negated_ready;
 
     snug_groups(slab)[pool->group].used |= bits;
     pool->ready_bits = bits;
@@ -137,7 +172,7 @@ static void make_ready(struct snug_pool *pool, const struct snug_slab *slab, uin
 
         snug_clear(run.first, end);
         for (uintptr_t cell = run.first; cell != end; cell += cell_bytes) {
-            *link = cell;
+            *link = -cell;
             link = (snug_word *)cell;
         }
     }
@@ -157,7 +192,7 @@ static enum search refill(struct snug_pool *pool, size_t tries)
     for (; tries; tries--) {
         if (slab && pool->group + 1U < snug_group_count(slab->capacity)) {
             pool->group++;
-        } else if ((slab = slab ? slab->next : snug_first_slab(pool))) {
+        } else if ((slab = checked(pool, slab ? slab->next : snug_first_slab(pool)))) {
             pool->negated_current = -(uintptr_t)slab;
             pool->group = 0;
         } else {
@@ -238,8 +273,10 @@ static bool grow(struct snug_pool *pool, bool may_search)
 
 static void *take_cell(struct snug_pool *pool, bool may_search)
 {
-    if (!pool->ready && refill(pool, may_search ? SIZE_MAX : GROUPS_TO_TRY) == ALL_FULL &&
-        grow(pool, may_search)) {
+    /* Only a list that loops has more groups than cells, and a collection will report that. */
+    const size_t tries = may_search ? pool->cells + 1 : GROUPS_TO_TRY;
+
+    if (!pool->negated_ready && refill(pool, tries) == ALL_FULL && grow(pool, may_search)) {
         refill(pool, 1);
     }
     return snug_pool_pop(pool);

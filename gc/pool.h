@@ -15,7 +15,7 @@
 #ifndef SNUG_POOL_INTERNAL_H
 #define SNUG_POOL_INTERNAL_H
 
-#include "snug_internal.h"
+#include "lookup.h"
 #include "snug_pool.h"
 
 enum snug_slab_geometry {
@@ -112,6 +112,16 @@ static inline size_t snug_slab_data_bytes(size_t cell_bytes, size_t capacity)
 {
     return sizeof(struct snug_slab) + capacity * cell_bytes +
            snug_group_count(capacity) * sizeof(struct snug_group);
+}
+
+/* Whether the header of `slab` and its own fields agree. */
+static inline bool snug_is_whole_slab(const struct snug_slab *slab)
+{
+    const uint32_t header = *snug_header_of((uintptr_t)slab);
+
+    return snug_is_slab(header) && slab->cell_words && slab->capacity &&
+           snug_small_size(header) ==
+               snug_size_for(snug_slab_data_bytes(snug_cell_bytes(slab), slab->capacity));
 }
 
 static inline struct snug_slab *snug_first_slab(const struct snug_pool *pool)

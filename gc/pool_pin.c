@@ -28,12 +28,20 @@ struct snug_cell snug_pool_find(uintptr_t object, uintptr_t address)
 {
     const struct snug_slab *const slab = (const struct snug_slab *)object;
     const volatile uint8_t *const capacity = &slab->capacity;
+    uint32_t in_use, marked, held;
+    size_t seen = *capacity;
+
+    /* Another task's collection may trim the slab, which changes its size and moves its groups. */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (SNUG_UNLIKELY(!snug_is_whole_slab(slab))) {
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        if (seen == *capacity) {
+            snug_damaged(object);
+        }
+    }
+
     const size_t index = snug_cell_index(slab, address);
     const uint32_t bit = snug_cell_bit(index);
-    uint32_t in_use, marked, held;
-    size_t seen;
-
-    /* Another task's collection may trim the slab, which moves its groups. */
     do {
         seen = *capacity;
         if (index >= seen) {
@@ -86,19 +94,20 @@ enum outcome {
 };
 
 /* Adds or removes a pin of a cell that has one. A slab with pins is not trimmed or moved. */
-static enum outcome count(uintptr_t object, uintptr_t cell, int change)
+static enum outcome count(uintptr_t object, uintptr_t address, int change)
 {
     const struct snug_slab *const slab = (const struct snug_slab *)object;
-    const size_t index = snug_cell_index(slab, cell);
-    const uint32_t bit = snug_cell_bit(index);
 
     for (;;) {
         const uint32_t seen = changes;
+        const struct snug_cell found = snug_pool_find(object, address);
+        const uintptr_t cell = found.start;
 
-        if (!(snug_pool_find(object, cell).header >> SNUG_HOLDS_SHIFT)) {
-            return NOT_HELD;
+        if (!(found.header >> SNUG_HOLDS_SHIFT)) {
+            return cell ? NOT_HELD : REFUSED;
         }
 
+        const size_t index = snug_cell_index(slab, address);
         struct snug_group *const group = snug_group_of(slab, index);
         volatile struct nest *const nest = nest_for(cell);
         const uint32_t extra = nest ? nest->extra_pins : 0;
@@ -112,7 +121,7 @@ static enum outcome count(uintptr_t object, uintptr_t cell, int change)
         if (fresh) {
             changes = seen + 1;
             if (last) {
-                flip_hold(object, group, bit, -1);
+                flip_hold(object, group, snug_cell_bit(index), -1);
             } else if (nest) {
                 nest->negated_cell = -cell;
                 nest->extra_pins = extra + (uint32_t)change;
@@ -125,19 +134,25 @@ static enum outcome count(uintptr_t object, uintptr_t cell, int change)
     }
 }
 
-static bool add_first_pin(uintptr_t object, uintptr_t cell)
+static bool add_first_pin(uintptr_t object, uintptr_t address)
 {
     const struct snug_slab *const slab = (const struct snug_slab *)object;
-    enum outcome outcome = REFUSED;
+    const size_t index = snug_cell_index(slab, address);
+    const uint32_t bit = snug_cell_bit(index);
+    enum outcome outcome = NOT_HELD;
 
     snug_lock();
-    /* Another task may have got there first. */
-    if (!snug_heap.collecting && (outcome = count(object, cell, 1)) == NOT_HELD) {
-        const size_t index = snug_cell_index(slab, cell);
-        struct snug_group *const group = snug_group_of(slab, index);
+
+    struct snug_group *const group = snug_group_of(slab, index);
+    if (snug_heap.collecting || index >= slab->capacity) {
+        outcome = REFUSED;
+    } else if (group->held & bit) {
+        outcome = count(object, address, 1); /* another task got there first */
+    }
+    if (outcome == NOT_HELD) {
         const uint32_t interrupts = snug_port_mask();
 
-        flip_hold(object, group, snug_cell_bit(index), 1);
+        flip_hold(object, group, bit, 1);
         snug_port_restore(interrupts);
         snug_note_held(snug_space_of(object), object);
         outcome = DONE;
@@ -148,11 +163,10 @@ static bool add_first_pin(uintptr_t object, uintptr_t cell)
 
 bool snug_pool_hold(uintptr_t object, uintptr_t address, int change)
 {
-    const uintptr_t cell = snug_pool_find(object, address).start;
-    const enum outcome outcome = cell ? count(object, cell, change) : REFUSED;
+    const enum outcome outcome = count(object, address, change);
 
     if (outcome == NOT_HELD && change > 0) {
-        return snug_may_call() && add_first_pin(object, cell);
+        return snug_may_call() && add_first_pin(object, address);
     }
     return outcome == DONE;
 }

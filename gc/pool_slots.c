@@ -41,6 +41,12 @@ SNUG_INLINE bool reach_cell(const struct snug_slab *slab, size_t index)
 bool snug_pool_reach(uintptr_t object, uintptr_t address, bool pin)
 {
     struct snug_slab *const slab = (struct snug_slab *)object;
+
+    /* The slabs of pools have been checked, but this could be any object with a damaged header. */
+    if (SNUG_UNLIKELY(!snug_is_whole_slab(slab))) {
+        snug_damaged(object);
+    }
+
     const size_t index = snug_cell_index(slab, address);
     bool reached = reach_cell(slab, index);
 

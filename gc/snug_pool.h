@@ -31,19 +31,19 @@ extern "C" {
 
 /* ---- What those expand to ---- */
 
-/* Static data is scanned, so the addresses of slabs are kept negated. */
+/* Static data is scanned, and this outlives snug_init, so all addresses are kept negated. */
 struct snug_pool {
     /* Changed with interrupts masked, or under the lock. */
-    snug_word ready; /* cleared cells of one group, lowest first, linked by their first word */
+    snug_word negated_ready; /* cleared cells of one group, lowest first, linked likewise */
 
     /* Under the lock. */
-    uintptr_t negated_first, negated_current; /* `current` is where `ready` came from, or null */
+    uintptr_t negated_first, negated_current; /* `current` has the ready cells, or is null */
     struct snug_pool *next;
     uint32_t ready_bits; /* the cells of that group that were made ready */
     uint32_t cells;      /* in all slabs */
-    uint16_t kind;       /* 0 until the pool is first used */
     uint8_t group;
     uint8_t most_cells; /* no larger slab will fit before the next collection */
+    uint16_t kind; /* 0 until the pool is first used; last, so that this word is no RAM address */
 };
 
 /* A cleared cell of `kind`, which is always the same for one pool. */
@@ -57,12 +57,19 @@ SNUG_INLINE void *snug_pool_pop(struct snug_pool *pool)
     }
 
     const uint32_t interrupts = snug_port_mask();
-    snug_word *const cell = (snug_word *)pool->ready;
-    if (__builtin_expect(cell != NULL, 1)) {
-        pool->ready = *cell;
-        *cell = 0;
+    snug_word *cell = (snug_word *)-pool->negated_ready;
+    if (__builtin_expect(!cell, 0)) {
+        snug_port_restore(interrupts);
+        return NULL;
     }
+    pool->negated_ready = *cell;
+    *cell = 0;
+    /* The compiler must hold this very value, and not the negated one. */
+    __asm__ volatile("" : "+r"(cell));
     snug_port_restore(interrupts);
+    if (!cell) {
+        __builtin_unreachable(); /* spares the caller its test */
+    }
     return cell;
 }
 

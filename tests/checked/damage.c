@@ -70,6 +70,8 @@ static const struct trial {
     {"damage_in_a_large_region", LARGE_REGION_BYTES, 0, 6000},
     {"damage_with_banks", BANK_BYTES, BANKS, 3000},
     {"damage_with_linearising", SMALL_REGION_BYTES, LINEARISING, 3000},
+    {"damage_with_pools", SMALL_REGION_BYTES, POOLS, 3000},
+    {"damage_with_all_three", LARGE_REGION_BYTES, POOLS | BANKS | LINEARISING, 3000},
 };
 
 void snug_panic(const char *what, const void *where)

@@ -144,6 +144,60 @@ static void damage_in_the_middle_of_a_slide_stops(void)
     expect_trap(snug_collect);
 }
 
+/* Returns the first slab of a pool that has two, and cells ready in the second. */
+static struct snug_slab *make_slabs(void)
+{
+    start_heap(8192);
+    for (size_t i = 0; i < 3; i++) {
+        roots[i] = snug_new(large);
+    }
+    return (struct snug_slab *)roots[0] - 1;
+}
+
+static void measure(void)
+{
+    (void)snug_size(roots[0]);
+}
+
+static void send_a_link_out_of_the_region(void)
+{
+    if (!snug_heap.marking) {
+        ((struct snug_slab *)~statics[0])->next = (struct snug_slab *)statics;
+    }
+}
+
+static void a_damaged_slab_stops(void)
+{
+    struct snug_slab *const slab = make_slabs();
+
+    slab->next = slab;
+    expect_trap(snug_collect);
+    make_slabs()->next = NULL;
+    expect_trap(snug_collect);
+    make_slabs()->next = roots[1];
+    expect_trap(snug_collect);
+    make_slabs()->capacity++;
+    expect_trap(snug_collect);
+
+    statics[0] = ~(uintptr_t)make_slabs();
+    roots[1] = NULL;
+    pretence.on_visit = send_a_link_out_of_the_region;
+    expect_trap(snug_collect);
+
+    /* An overrun of a cell reaches the link in the next, which is ready. */
+    make_slabs();
+    *(snug_word *)((struct large *)roots[2] + 1) = 8;
+    roots[3] = snug_new(large);
+    expect_trap(snug_collect);
+
+    for (int collecting = 0; collecting < 2; collecting++) {
+        make_slabs();
+        roots[0] = snug_alloc(100);
+        *snug_header_of((uintptr_t)roots[0]) += SNUG_KIND_CELLS - SNUG_KIND_UNTYPED;
+        expect_trap(collecting ? snug_collect : measure);
+    }
+}
+
 /* A freed block between two that are not. */
 static snug_word *make_freed_block(void)
 {
@@ -223,6 +277,7 @@ int main(void)
     RUN(a_header_with_an_impossible_type_or_size_stops);
     RUN(a_resize_does_not_trust_a_damaged_header);
     RUN(damage_in_the_middle_of_a_slide_stops);
+    RUN(a_damaged_slab_stops);
     RUN(a_write_to_a_freed_block_stops);
     RUN(a_write_to_a_block_that_an_interrupt_freed_stops);
     RUN(a_wild_free_stops);

@@ -116,6 +116,16 @@ static void an_empty_pool_holds_nothing(void)
     DO(fill_slots());
 }
 
+static void a_pool_of_an_earlier_heap_keeps_nothing(void)
+{
+    DO(fill_slots());
+    DO(keep_every(0));
+    DO(start_heap(HEAP_BYTES));
+    DO(snug_bytes(snug_stats().total_bytes - 16));
+    COLLECT();
+    CHECK_EQ(snug_stats().live_bytes, 0);
+}
+
 static void a_pool_can_fill_the_heap_and_recover(void)
 {
     const size_t count = fill_heap(NULL);
@@ -352,6 +362,20 @@ static void pins_have_their_stated_limits(void)
 
 static volatile uint32_t interrupted;
 
+static void pin_in_hook(void)
+{
+    CHECK(!snug_pin(scanned));
+    list = scanned;
+}
+
+static void a_cell_gets_no_first_pin_inside_a_collection(void)
+{
+    scanned = snug_new(link);
+    snug_on_collecting(pin_in_hook);
+    COLLECT();
+    CHECK(list == scanned && !snug_unpin(scanned));
+}
+
 static void pin_in_interrupt(void)
 {
     CHECK(!snug_pin(slots[1]) && snug_pin(slots[0]) && snug_size(slots[0]));
@@ -496,6 +520,7 @@ int main(void)
     RUN_FRESH(survivors_from_the_top_fill_holes_at_the_bottom);
     RUN_FRESH(a_burst_goes_back_to_the_heap);
     RUN_FRESH(an_empty_pool_holds_nothing);
+    RUN_FRESH(a_pool_of_an_earlier_heap_keeps_nothing);
     RUN_FRESH(a_pool_can_fill_the_heap_and_recover);
     RUN_FRESH(growing_between_collections_leaves_no_small_slabs);
     RUN_FRESH(interior_pointers_follow_in_both_directions);
@@ -507,6 +532,7 @@ int main(void)
     RUN_FRESH(wiping_reaches_a_dead_cell_in_a_live_slab);
     RUN_FRESH(a_pin_keeps_its_cell_and_no_other);
     RUN_FRESH(pins_have_their_stated_limits);
+    RUN_FRESH(a_cell_gets_no_first_pin_inside_a_collection);
     RUN_FRESH(an_interrupt_may_count_the_pins_of_a_pinned_cell);
     RUN_FRESH(size_and_resize_see_one_cell);
     RUN_FRESH(smallest_and_largest_cells_work);
