@@ -116,7 +116,7 @@ struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *o
         return NULL;
     }
 
-    struct snug_finaliser *const finaliser = snug_allocate(sizeof *finaliser, SNUG_KIND_BYTES);
+    struct snug_finaliser *const finaliser = snug_bytes(sizeof *finaliser);
     if (!finaliser) {
         return NULL;
     }

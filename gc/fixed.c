@@ -83,7 +83,7 @@ void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, 
 
 const char *snug_fixed_mistake(uintptr_t address)
 {
-    const uintptr_t object = snug_object_at(address);
+    const uintptr_t object = snug_look_up(address);
 
     if (!object) {
         return snug_space_of(address) ? "double free" : "free of a pointer outside the heap";
@@ -147,14 +147,12 @@ static SNUG_NOINLINE void free_with_care(uintptr_t block)
     }
 }
 
-/* Bins `block` if it is a small fixed block in use. The run has a start bit and no header. */
+/* Bins `block` if it is a small fixed block in use. */
 SNUG_INLINE bool free_at_hand(uintptr_t block)
 {
-    const struct snug_space *const space = &snug_heap.space;
     struct snug_bins *const bins = snug_heap.bins;
 
-    if (SNUG_UNLIKELY(!bins || !snug_in_space(space, block) || block % SNUG_GRANULE_BYTES ||
-                      !snug_is_start(space->starts, block) || block == snug_run_start())) {
+    if (SNUG_UNLIKELY(!bins || !snug_has_header(block))) {
         return false;
     }
 

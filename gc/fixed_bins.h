@@ -10,8 +10,8 @@
 #ifndef SNUG_FIXED_BINS_H
 #define SNUG_FIXED_BINS_H
 
+#include "lookup.h"
 #include "snug_fixed.h"
-#include "snug_internal.h"
 
 enum {
     BINNED = SNUG_KIND_FREE | 1 << SNUG_FLAGS_SHIFT,
@@ -44,15 +44,6 @@ struct snug_fixed_state {
 };
 extern struct snug_fixed_state snug_fixed_state;
 
-/* A step of malloc or free: inlined, unless the build is for size. */
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define BIN_STEP SNUG_INLINE
-#define FOR_SPEED 1
-#else
-#define BIN_STEP static inline __attribute__((unused))
-#define FOR_SPEED 0
-#endif
-
 /* From the first space's bins, whose address is at hand. */
 SNUG_INLINE int32_t *patience_of(struct snug_bins *bins)
 {
@@ -79,7 +70,7 @@ SNUG_INLINE size_t block_size_for(size_t data_bytes)
 }
 
 /* The list for a size below SNUG_LARGE_BYTES. */
-BIN_STEP unsigned bin_for(size_t size)
+SNUG_STEP unsigned bin_for(size_t size)
 {
     if (size < SNUG_GRANULE_BYTES) {
         __builtin_unreachable();
@@ -103,18 +94,18 @@ SNUG_INLINE bool is_in_use(uint32_t header)
     return header / SNUG_FIXED == FIXED_BITS / SNUG_FIXED;
 }
 
-SNUG_INLINE void clear_start(uintptr_t starts, uintptr_t address)
+SNUG_STEP void clear_start(uintptr_t starts, uintptr_t address)
 {
     *snug_start_word(starts, address) &= ~snug_start_bit(address);
 }
 
-SNUG_INLINE size_t size_of_block(uintptr_t block)
+SNUG_STEP size_t size_of_block(uintptr_t block)
 {
-    return snug_size_of(snug_space_of(block), block, *snug_header_of(block));
+    return snug_size_of(snug_home_of(block), block, *snug_header_of(block));
 }
 
 /* Bins the small free memory at `block`, which has its start bit. */
-BIN_STEP void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
+SNUG_STEP void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
 {
     const unsigned bin = bin_for(size);
     snug_word *const head = head_of(bins, bin);
@@ -127,7 +118,7 @@ BIN_STEP void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
 
 /* The size of a listed block. A write after free or an overrun could have reached its header or
  * the link to it, and trusting either would hand out memory that is not free. */
-SNUG_INLINE size_t binned_size(const struct snug_space *space, uintptr_t block)
+SNUG_STEP size_t binned_size(const struct snug_space *space, uintptr_t block)
 {
     if (SNUG_UNLIKELY(!snug_in_space(space, block))) {
         snug_damaged(block);
@@ -144,7 +135,7 @@ SNUG_INLINE size_t binned_size(const struct snug_space *space, uintptr_t block)
 }
 
 /* Unlists the first block of the list `bin`. */
-SNUG_INLINE void drop_head(struct snug_bins *bins, unsigned bin, uintptr_t block)
+SNUG_STEP void drop_head(struct snug_bins *bins, unsigned bin, uintptr_t block)
 {
     const uintptr_t next = *next_of(block);
 
@@ -161,7 +152,7 @@ void *snug_fixed_hold(uintptr_t block, size_t size, uint32_t kind);
 
 /* Memory is cleared when it first leaves the holes, so it can have no stale pointer to a collected
  * object until the program has made one. */
-SNUG_INLINE void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
+SNUG_STEP void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
 {
     return kind != SNUG_KIND_BYTES && SNUG_UNLIKELY(snug_has_objects())
                ? snug_fixed_clear(block, size)
@@ -169,13 +160,11 @@ SNUG_INLINE void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
 }
 
 /* The same as put_in_bin, for memory that may lie outside the range of held objects. */
-SNUG_INLINE void add_to_bins(struct snug_space *space, struct snug_bins *bins, uintptr_t block,
-                             size_t size)
+SNUG_STEP void add_to_bins(struct snug_space *space, struct snug_bins *bins, uintptr_t block,
+                           size_t size)
 {
     put_in_bin(bins, block, size);
-    if (SNUG_UNLIKELY(block < space->held_from || block >= space->held_to)) {
-        snug_note_held(space, block);
-    }
+    snug_note_held(space, block);
 }
 
 /* ---- fixed.c ---- */

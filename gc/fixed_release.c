@@ -103,6 +103,7 @@ static size_t join_between(struct snug_space *space, uintptr_t from, uintptr_t e
 {
     struct snug_bins *const bins = snug_bins_of(space);
     const uintptr_t starts = space->starts;
+    uintptr_t last_binned = 0;
     size_t items = 0;
 
     for (; from < end; items++) {
@@ -123,7 +124,11 @@ static size_t join_between(struct snug_space *space, uintptr_t from, uintptr_t e
             break;
         }
         if ((flags & to_bin) && from - gap < SNUG_LARGE_BYTES) {
-            add_to_bins(space, bins, gap, from - gap);
+            if (SNUG_UNLIKELY(!last_binned)) {
+                snug_note_held(space, gap);
+            }
+            put_in_bin(bins, gap, from - gap);
+            last_binned = gap;
             continue;
         }
         snug_write_header(space, gap, from - gap, SNUG_KIND_FREE);
@@ -134,6 +139,9 @@ static size_t join_between(struct snug_space *space, uintptr_t from, uintptr_t e
     }
     if (from != end) {
         snug_damaged(from);
+    }
+    if (last_binned) {
+        snug_note_held(space, last_binned);
     }
     return items;
 }

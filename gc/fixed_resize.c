@@ -4,7 +4,7 @@
 /* Under the lock. Moves the end of `block` down, if it has room for `data_bytes`. */
 static bool resize_in_place(uintptr_t block, size_t data_bytes)
 {
-    struct snug_space *const space = snug_space_of(block);
+    struct snug_space *const space = snug_home_of(block);
     const uint32_t kind = *snug_header_of(block) & SNUG_TYPE_MASK;
     const uintptr_t old_end = block + size_of_block(block);
     uintptr_t end = block + block_size_for(data_bytes);
@@ -41,7 +41,7 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
     snug_lock();
 
     const char *const mistake = snug_fixed_mistake(block);
-    const uint32_t header = mistake ? 0 : *snug_header_of(snug_object_at(block));
+    const uint32_t header = mistake ? 0 : *snug_header_of(snug_look_up(block));
     /* The checked build keeps a guard at the end of each block, so it always copies. */
     const bool done = !SNUG_CHECKED && (header & SNUG_FIXED) && snug_heap.bins &&
                       size_bytes < snug_heap.largest_space_bytes &&
@@ -61,7 +61,7 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
     const size_t old_bytes = snug_size(pointer);
     void *const result =
         snug_fixed_allocate(size_bytes, (header & SNUG_TYPE_MASK) |
-                                            (uint32_t)snug_space_of(block)->kinds << MEMORY_SHIFT);
+                                            (uint32_t)snug_home_of(block)->kinds << MEMORY_SHIFT);
     if (!result) {
         return size_bytes <= old_bytes ? pointer : NULL;
     }

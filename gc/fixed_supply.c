@@ -235,6 +235,11 @@ static uintptr_t take_from(struct snug_space *space, struct request *request)
     if (!block) {
         block = take_hole(space, request);
     }
+    /* Holes are slow to bin again, so the bins are kept for as long as they will serve. */
+    if (!block && small && snug_bins_of(space)->map) {
+        snug_fixed_join(true);
+        block = take_binned(space, request);
+    }
     if (!block && snug_bins_of(space)->map) {
         snug_fixed_join(false);
         block = take_hole(space, request);

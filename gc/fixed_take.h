@@ -10,16 +10,16 @@ enum {
     PRECIOUS_BYTES = 1024,
 };
 
-/* Whether a free has nothing to check or wipe, and the build is not for size. */
+/* Whether a free has nothing to check or wipe. */
 enum {
-    SHORT_PATHS = FOR_SPEED && SNUG_CHECKED + SNUG_WIPE == 0
+    SHORT_PATHS = SNUG_CHECKED + SNUG_WIPE == 0
 };
 
 /* Whether the caller can use the bins with no lock: it is all there is, interrupts apart. The
  * paths for that case make no call but as their last act, and so save few registers. */
 SNUG_INLINE bool is_alone(void)
 {
-    return SHORT_PATHS && SNUG_LIKELY(!snug_port_in_interrupt()) &&
+    return SNUG_FOR_SPEED && SHORT_PATHS && SNUG_LIKELY(!snug_port_in_interrupt()) &&
            SNUG_LIKELY(!snug_heap.scheduler);
 }
 
@@ -58,7 +58,7 @@ SNUG_INLINE bool must_join_first(struct snug_bins *bins, size_t room)
     return SNUG_UNLIKELY(*patience_of(bins) < 0) && (room >= PRECIOUS_BYTES || is_overdue(bins));
 }
 
-SNUG_INLINE void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
+SNUG_STEP void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
 {
     const uintptr_t block = *head_of(bins, bin);
 

@@ -13,9 +13,12 @@ static SNUG_NOINLINE bool on_own_stack(uintptr_t address)
 /* Whether `address` could move or be reclaimed while it is registered. */
 static bool is_collected(uintptr_t address)
 {
-    const uintptr_t object = snug_object_at(address);
+    if (!snug_space_of(address)) {
+        return false;
+    }
 
-    return snug_space_of(address) && !(object && (*snug_header_of(object) & SNUG_FIXED));
+    const uintptr_t object = snug_object_at(address);
+    return !object || !(*snug_header_of(object) & SNUG_FIXED);
 }
 
 /* The link that leads to `range`, or the null one at the end of the list. */

@@ -1,5 +1,25 @@
-/* Resizing: in place where the memory allows, else by a copy. */
-#include "snug_internal.h"
+/* An object's size, and resizing: in place where the memory allows, else by a copy. */
+#include "lookup.h"
+
+size_t snug_size(const void *pointer)
+{
+    const uintptr_t address = (uintptr_t)pointer;
+    const uintptr_t object = snug_look_up(address);
+
+    if (!object) {
+        return 0;
+    }
+    if (snug_is_slab(*snug_header_of(object))) {
+        const struct snug_cell cell = snug_cells(object)->find(object, address);
+
+        return cell.start ? cell.start + cell.size_bytes - address : 0;
+    }
+
+    const size_t size = snug_size_of(snug_home_of(object), object, *snug_header_of(object));
+    const uintptr_t end =
+        object + (SNUG_CHECKED ? snug_checked_data_bytes(object, size) : size - SNUG_HEADER_BYTES);
+    return address < end ? end - address : 0;
+}
 
 /* The data that an object of `header`'s type needs for `data_bytes`: whole elements. */
 static size_t whole_elements(uintptr_t object, uint32_t header, size_t data_bytes)
@@ -25,7 +45,7 @@ static size_t whole_elements(uintptr_t object, uint32_t header, size_t data_byte
 /* Under the lock. Moves the end of `object` down, or up into the run. */
 static bool resize_in_place(uintptr_t object, size_t data_bytes)
 {
-    struct snug_space *const space = snug_space_of(object);
+    struct snug_space *const space = snug_home_of(object);
     const uint32_t header = *snug_header_of(object);
     const uintptr_t old_end = object + snug_size_of(space, object, header);
     const uintptr_t end = object + snug_size_for(data_bytes);
@@ -98,7 +118,7 @@ void *snug_resize(void *pointer, size_t size_bytes)
         return snug_alloc(size_bytes);
     }
 
-    const uintptr_t found = snug_may_call() ? snug_object_at(object) : 0;
+    const uintptr_t found = snug_may_call() ? snug_look_up(object) : 0;
     if (!found || size_bytes >= snug_heap.largest_space_bytes) {
         return NULL;
     }

@@ -49,23 +49,3 @@ struct snug_stats snug_stats(void)
     snug_unlock();
     return stats;
 }
-
-size_t snug_size(const void *pointer)
-{
-    const uintptr_t address = (uintptr_t)pointer;
-    const uintptr_t object = snug_object_at(address);
-
-    if (!object) {
-        return 0;
-    }
-    if (snug_is_slab(*snug_header_of(object))) {
-        const struct snug_cell cell = snug_cells(object)->find(object, address);
-
-        return cell.start ? cell.start + cell.size_bytes - address : 0;
-    }
-
-    const size_t size = snug_size_of(snug_space_of(object), object, *snug_header_of(object));
-    const uintptr_t end =
-        object + (SNUG_CHECKED ? snug_checked_data_bytes(object, size) : size - SNUG_HEADER_BYTES);
-    return address < end ? end - address : 0;
-}

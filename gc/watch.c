@@ -3,15 +3,6 @@
 
 struct snug_watches snug_watches;
 
-struct snug_cell snug_watched(const void *pointer)
-{
-    const uintptr_t object = snug_object_at((uintptr_t)pointer);
-    const uint32_t header = object ? *snug_header_of(object) : 0;
-
-    return snug_is_slab(header) ? snug_heap.cells->find(object, (uintptr_t)pointer)
-                                : (struct snug_cell){object, 0, header};
-}
-
 bool snug_survives(const void *pointer)
 {
     snug_pace(250);

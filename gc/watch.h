@@ -5,7 +5,7 @@
 #ifndef SNUG_WATCH_H
 #define SNUG_WATCH_H
 
-#include "snug_internal.h"
+#include "lookup.h"
 
 /* A pointer that no scan recognises. In static data a plain one would keep and pin its object, and
  * in a bytes object the checked build would report it. Use it only while no collection can start.
@@ -82,7 +82,15 @@ SNUG_INLINE void snug_add_watch(enum snug_watch_list list, struct snug_watch *wa
 void snug_use_watches(void);
 
 /* The object or cell that `pointer` lies in; all zero if there is none. An object's size is 0. */
-struct snug_cell snug_watched(const void *pointer);
+SNUG_STEP struct snug_cell snug_watched(const void *pointer)
+{
+    const uintptr_t object = snug_look_up((uintptr_t)pointer);
+    const uint32_t header = object ? *snug_header_of(object) : 0;
+
+    return SNUG_UNLIKELY(snug_is_slab(header))
+               ? snug_cells(object)->find(object, (uintptr_t)pointer)
+               : (struct snug_cell){object, 0, header};
+}
 
 /* In a step: whether marking reached what `pointer` lies in. */
 bool snug_survives(const void *pointer);

@@ -23,7 +23,8 @@ static void prune(const struct snug_visitor *marker)
 
     (void)marker;
     for (struct snug_watch *watch; (watch = snug_unveil(link));) {
-        if (snug_survives(watch) && snug_watch_target(watch)) {
+        snug_pace(30);
+        if ((*snug_header_of((uintptr_t)watch) & SNUG_MARKED) && snug_watch_target(watch)) {
             link = &watch->next;
         } else {
             *link = watch->next;
@@ -38,13 +39,13 @@ struct snug_weak *snug_weak(const void *target)
     }
 
     /* A fixed block is freed between collections, and its address may be reused unseen. */
-    const bool in_heap = snug_space_of((uintptr_t)target);
     const struct snug_cell object = snug_watched(target);
+    const bool in_heap = object.start || snug_space_of((uintptr_t)target);
     if (in_heap && (!object.start || (object.header & SNUG_FIXED))) {
         return NULL;
     }
 
-    struct snug_weak *const weak = snug_allocate(sizeof *weak, SNUG_KIND_BYTES);
+    struct snug_weak *const weak = snug_bytes(sizeof *weak);
     if (!weak) {
         return NULL;
     }

@@ -2,8 +2,9 @@
  * priority, so all that is left here is to take and clear one word. */
 #include "kernel.h"
 
-static inline bool try_take(struct snug_mutex *mutex, struct snug_task *task)
+static inline bool try_take(struct snug_mutex *mutex)
 {
+    struct snug_task *const task = snug_kernel.current;
     const uint32_t state = snug_port_mask();
     const bool taken = !mutex->owner;
 
@@ -11,12 +12,22 @@ static inline bool try_take(struct snug_mutex *mutex, struct snug_task *task)
         mutex->owner = task;
     }
     snug_port_restore(state);
+    if (taken) {
+        mutex->depth = 1;
+        task->mutexes_held++;
+    }
     return taken;
 }
 
 /* Out of line, so that a lock that is free costs no stack. */
-__attribute__((noinline)) static bool wait_to_take(struct snug_mutex *mutex, uint32_t timeout_ticks)
+__attribute__((noinline)) static bool lock_owned(struct snug_mutex *mutex, uint32_t timeout_ticks)
 {
+    if (mutex->owner == snug_kernel.current) {
+        snug_kernel_require(mutex->depth < UINT16_MAX, "a lock nested too deeply");
+        mutex->depth++;
+        return true;
+    }
+
     struct snug_wait wait = {
         .mutex = mutex,
         .start_tick = snug_kernel.ticks,
@@ -24,32 +35,25 @@ __attribute__((noinline)) static bool wait_to_take(struct snug_mutex *mutex, uin
     };
 
     while (snug_kernel_wait_counted(&wait, &mutex->waiters)) {
-        if (try_take(mutex, snug_kernel.current)) {
+        if (try_take(mutex)) {
             return true;
         }
     }
     return false;
 }
 
-bool snug_mutex_lock(struct snug_mutex *mutex, uint32_t timeout_ticks)
+static inline bool lock(struct snug_mutex *mutex, uint32_t timeout_ticks)
 {
-    struct snug_task *const task = snug_kernel.current;
-
     snug_kernel_require(!snug_port_in_interrupt(), "a lock in an interrupt");
-    if (mutex->owner == task) {
-        snug_kernel_require(mutex->depth < UINT16_MAX, "a lock nested too deeply");
-        mutex->depth++;
-        return true;
-    }
-    if (!try_take(mutex, task) && !wait_to_take(mutex, timeout_ticks)) {
-        return false;
-    }
-    mutex->depth = 1;
-    task->mutexes_held++;
-    return true;
+    return try_take(mutex) || lock_owned(mutex, timeout_ticks);
 }
 
-void snug_mutex_unlock(struct snug_mutex *mutex)
+bool snug_mutex_lock(struct snug_mutex *mutex, uint32_t timeout_ticks)
+{
+    return lock(mutex, timeout_ticks);
+}
+
+static inline void unlock(struct snug_mutex *mutex)
 {
     struct snug_task *const task = snug_kernel.current;
 
@@ -66,14 +70,19 @@ void snug_mutex_unlock(struct snug_mutex *mutex)
     }
 }
 
+void snug_mutex_unlock(struct snug_mutex *mutex)
+{
+    unlock(mutex);
+}
+
 void snug_kernel_lock_heap(void)
 {
-    (void)snug_mutex_lock(&snug_kernel.heap_lock, SNUG_FOREVER);
+    (void)lock(&snug_kernel.heap_lock, SNUG_FOREVER);
 }
 
 void snug_kernel_unlock_heap(void)
 {
-    snug_mutex_unlock(&snug_kernel.heap_lock);
+    unlock(&snug_kernel.heap_lock);
     /* Ordinary tasks are held up without ever having asked for the lock. */
     if (snug_kernel.heap_lock_holds_up && !snug_kernel.heap_lock.owner) {
         snug_port_request_switch();

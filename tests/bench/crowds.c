@@ -135,7 +135,7 @@ static const struct crowd {
     {"finalisers", add_finaliser, drop_objects, 300, 128},
     {"finalisers, of objects that then grow", add_finaliser, grow, 300, 192},
     {"small fixed blocks", add_small_block, remove_block, 300, 128},
-    {"large fixed blocks", add_large_block, remove_block, 100, 4608},
+    {"large fixed blocks", add_large_block, remove_block, 150, 4608},
     {"ranges", add_range, remove_range, 100, 128},
     {"tasks", add_task, remove_task, 10, 128},
 };

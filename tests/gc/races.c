@@ -70,9 +70,10 @@ static void new_cell(void)
     roots[0] = snug_new(cell);
 }
 
+/* A pointer to its start would be looked up without masking, and so give no point to race at. */
 static void new_object(void)
 {
-    roots[0] = new_node(0);
+    roots[0] = &new_node(0)->value;
 }
 
 static void pin(void)

@@ -72,6 +72,30 @@ static void every_object_may_be_pinned(void)
     CHECK(snug_stats().total_bytes - count * footprint(0) < 2 * sizeof(void *));
 }
 
+/* A collection skips the stretches of the heap that have no pins. */
+static void lone_pins_are_found_wherever_they_lie(void)
+{
+    const size_t bytes = at_most(memory_bytes(), 256 << 10);
+
+    for (size_t round = 0; round < 20; round++) {
+        size_t pinned_bytes = 0;
+
+        start_heap(bytes);
+        for (size_t used = 0; used < bytes / 2;) {
+            const size_t size = random_below(random_below(8) ? 100 : bytes / 8);
+            void *const object = snug_bytes(size);
+
+            if (random_below(16) == 0) {
+                CHECK(snug_pin(object));
+                pinned_bytes += footprint(size);
+            }
+            used += footprint(size);
+        }
+        CHECK_EQ(collect(), pinned_bytes);
+        CHECK_EQ(collect(), pinned_bytes);
+    }
+}
+
 static void pin_again_and_unpin_twice(void)
 {
     CHECK(snug_pin(roots[0]) && snug_unpin(roots[0]) && snug_unpin(roots[0]));
@@ -568,6 +592,28 @@ static void idle_marking_may_give_way_at_any_point(void)
     CHECK(patience > 10);
 }
 
+static void idle_marking_may_give_way_in_a_rescan(void)
+{
+    const size_t count = SNUG_MARK_STACK_DEPTH + 40;
+    bool finished = false;
+
+    for (patience = 0; !finished; patience++) {
+        start_heap(REGION_BYTES);
+        snug_set_idle(REGION_BYTES, work_arrives_at_last);
+        roots[0] = snug_refs(count);
+        for (size_t i = 0; i < count; i++) {
+            ((void **)roots[0])[i] = snug_refs(1);
+        }
+        while (snug_stats().free_bytes > 200) {
+            leave_garbage(50);
+        }
+        calls = 0;
+        CHECK(snug_idle());
+        finished = snug_stats().collections;
+        CHECK_EQ(collect(), footprint(count * sizeof(void *)) + count * footprint(sizeof(void *)));
+    }
+}
+
 static void feed(void)
 {
     CHECK(pretence.lock_depth > 0);
@@ -607,6 +653,7 @@ int main(void)
     RUN(a_pinned_buffer_lives_and_stays_with_no_reference_until_it_is_unpinned);
     RUN(pins_nest_255_deep);
     RUN(every_object_may_be_pinned);
+    RUN(lone_pins_are_found_wherever_they_lie);
     RUN(an_interrupt_may_count_the_pins_of_a_pinned_object);
     RUN(a_fixed_block_needs_no_pin);
     RUN(fixed_blocks_that_fill_half_a_region_leave_the_rest_whole);
@@ -632,6 +679,7 @@ int main(void)
     RUN(idle_steps_join_the_pieces_a_budget_at_a_time);
     RUN(idle_marking_gives_way_and_an_allocation_does_not);
     RUN(idle_marking_may_give_way_at_any_point);
+    RUN(idle_marking_may_give_way_in_a_rescan);
     RUN(the_watchdog_is_fed_during_collections_until_it_is_removed);
     RUN(a_new_heap_forgets_the_hooks_of_the_old);
     return check_summary();
