@@ -8,6 +8,10 @@
 #include "snug_libc.h"
 #include "snug_port.h"
 
+#ifdef SNUG_PORT_HOST
+#error "Snug replaces the locks of newlib and picolibc only: leave this file out of host builds"
+#endif
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,6 +4,10 @@
  * fail with a duplicate symbol. From an archive, link with -Wl,--require-defined=snug_malloc. */
 #include "fixed_take.h"
 
+#ifdef SNUG_PORT_HOST
+#error "Snug replaces the malloc of newlib and picolibc only: leave this file out of host builds"
+#endif
+
 #include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
