@@ -232,9 +232,13 @@ SNUG_RESERVE(impossible, 2, SIZE_MAX);
 
 __attribute__((noinline)) static void take_and_drop_one(void)
 {
+    char gap[64]; /* scrub_stack cannot clear the padding at the top of its own frame */
+
+    SNUG_KEEP(gap);
     CHECK(snug_reserve_fill(&parcels));
     CHECK(snug_reserve_fill(&parcels));
     CHECK(snug_unpin(snug_reserve_take(&parcels)));
+    SNUG_KEEP(gap);
 }
 
 static void reserve_keeps_what_it_has_and_no_more(void)
