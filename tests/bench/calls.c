@@ -49,7 +49,7 @@ typedef void step(void **slot, struct worker *self);
 static uint32_t below(struct worker *self, uint32_t bound)
 {
     self->random = self->random * 1664525U + 1013904223U;
-    return (self->random >> 8) % bound;
+    return (uint32_t)((uint64_t)self->random * bound >> 32);
 }
 
 /* Defines a step, which is given a slot and the state of its task. */
@@ -270,6 +270,19 @@ STEP(collected)
     TIMED_VOID(snug_collect());
 }
 
+STEP(spared)
+{
+    TIMED_VOID(snug_set_headroom(64));
+}
+
+/* One task at a time, and none uses the heap afterwards. */
+STEP(restarted)
+{
+    needed(snug_mutex_lock(&spare->mutex, SNUG_FOREVER));
+    TIMED(snug_init(board_region, setting.heap_bytes) == SNUG_OK);
+    snug_mutex_unlock(&spare->mutex);
+}
+
 STEP(linearised)
 {
     TIMED_VOID(snug_linearise(NULL));
@@ -305,6 +318,11 @@ STEP(mapped)
 STEP(explained)
 {
     TIMED_VOID((snug_print_path(discard, *slot), snug_print_pins(discard)));
+}
+
+STEP(blamed)
+{
+    TIMED_VOID(snug_print_out_of_memory(discard, setting.heap_bytes / 10 * 9));
 }
 
 STEP(dumped)
@@ -356,6 +374,8 @@ static const struct call {
     {"mutex: lock, unlock", locked, typed, STEADY},
     {"`snug_task_yield`", yielding, typed, STEADY},
     {"`snug_collect`", collected, typed, ONE_EACH},
+    {"`snug_set_headroom`", spared, typed, ONE_EACH},
+    {"`snug_init`", restarted, typed, ONE_EACH},
     {"`snug_linearise`", linearised, typed, ONE_EACH},
     {"`snug_stats`", counted, typed, ONE_EACH},
     {"`snug_walk`", walked, typed, ONE_EACH},
@@ -363,6 +383,7 @@ static const struct call {
     {"`snug_verify`", verified, typed, ONE_EACH},
     {"print a map and a census", mapped, typed, ONE_EACH},
     {"print a path and the pins", explained, typed, ONE_EACH},
+    {"print why memory is out", blamed, typed, ONE_EACH},
     {"print a snapshot", dumped, typed, ONE_EACH},
 };
 
