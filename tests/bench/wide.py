@@ -182,6 +182,8 @@ def main():
     args = parser.parse_args()
 
     wide = WideBench(args.folder, args.commands, args.only)
+    if not wide.chosen("calls.c") + wide.chosen("crowds.c"):
+        sys.exit(f"no row of calls.c or crowds.c has any of: {args.only}")
     parts = [partial(calls, False), partial(calls, True), crowds]
     if not args.only:
         parts[:0] = [lambda _, pool: against_peers(wide.yardstick, pool),
