@@ -7,6 +7,12 @@ enum {
     HOOK_ROUNDS = 8,
 };
 
+static SNUG_APART size_t advance_to_large(size_t granules)
+{
+    snug_keep_spare();
+    return snug_advance(granules);
+}
+
 /* Gives up the run for the lowest hole, if it has fewer than `granules`. Returns how many the run
  * then has; or 0 if there is no hole.
  *
@@ -30,9 +36,14 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
     /* Another task may have advanced it already. */
     if (SNUG_LIKELY(run < granules)) {
         const uintptr_t hole = heap->space.holes;
+        const size_t room = bytes - (hole - base);
 
-        if (SNUG_UNLIKELY(!hole)) {
+        /* An overrun could have reached the link or the header; see filler_size. */
+        if (SNUG_UNLIKELY(hole - base >= bytes)) {
             snug_port_restore(interrupts);
+            if (hole) {
+                snug_damaged(hole);
+            }
             return 0;
         }
         if (SNUG_LIKELY(run)) {
@@ -40,19 +51,19 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
                 (uint32_t)(run << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
         }
 
-        const size_t room = hole_room(base, bytes, hole);
         run = small_hole_granules(hole);
         if (any_size) {
             const size_t large =
                 ((const volatile uint32_t *)sizes)[hole / SNUG_PAGE_BYTES] / SNUG_GRANULE_BYTES;
 
             run = run ? run : large;
-        } else if (SNUG_UNLIKELY(!run)) {
-            snug_port_restore(interrupts);
-            return snug_advance(granules);
         }
         if (SNUG_UNLIKELY(run - 1 >= room / SNUG_GRANULE_BYTES)) {
-            snug_damaged(hole);
+            snug_port_restore(interrupts);
+            if (any_size) {
+                snug_damaged(hole);
+            }
+            return advance_to_large(granules);
         }
         heap->space.holes = *(snug_word *)hole;
         heap->cursor = hole / SNUG_GRANULE_BYTES;
@@ -70,26 +81,39 @@ SNUG_NOINLINE size_t snug_advance(size_t granules)
 
 SNUG_INLINE void *bump_bytes(size_t granules)
 {
-    return snug_bump(granules, (uint32_t)(granules << SNUG_SIZE_SHIFT) + SNUG_KIND_BYTES, false);
+    return snug_bump(granules, SNUG_KIND_BYTES, false);
+}
+
+/* Clears a small object and gives it its kind. That takes one store, since another task may collect
+ * at any moment. Nobody else holds the object, so the most that it can overwrite is a stale mark.
+ */
+SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
+{
+    if (SNUG_FOR_SPEED && kind != SNUG_KIND_BYTES && SNUG_UNLIKELY(granules > 12)) {
+        return snug_finish((uintptr_t)object, granules * SNUG_GRANULE_BYTES, kind);
+    }
+    if (kind != SNUG_KIND_BYTES) {
+        volatile snug_header *const words = object;
+        volatile snug_header *word = words + 2 * granules - 2;
+
+        *word = 0;
+        if (word != words) {
+            do {
+                word[-1] = 0;
+                *(word -= 2) = 0;
+            } while (word != words);
+        }
+        words[-1] = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
+    }
+    return object;
 }
 
 void *snug_finish(uintptr_t object, size_t size, uint32_t kind)
 {
     if (kind != SNUG_KIND_BYTES && object) {
         volatile snug_header *const header = snug_header_of(object);
-        volatile snug_header *word = header + 1;
-        const snug_header *const last = snug_header_of(object + size) - 1;
 
-        if (SNUG_UNLIKELY(!SNUG_FOR_SPEED || size > 96)) {
-            snug_clear(object, (uintptr_t)(last + 1));
-        } else {
-            for (*word = 0; word != last; word += 2) {
-                word[1] = 0;
-                word[2] = 0;
-            }
-        }
-        /* One store, since another task may collect at any moment. Nobody else holds the object,
-         * so the most that it can overwrite is a stale mark. */
+        snug_clear(object, object + size - SNUG_HEADER_BYTES);
         *header = (*header & SNUG_SIZE_MASK) + kind;
     }
     return (void *)object;
@@ -117,7 +141,7 @@ static void note_request(size_t size)
                            : size < SNUG_MOST_USEFUL_BYTES ? size
                                                            : SNUG_MOST_USEFUL_BYTES;
 
-    snug_heap.useful_bytes = (3 * snug_heap.useful_bytes + bounded) / 4;
+    snug_heap.useful_bytes = (uint16_t)((3 * (size_t)snug_heap.useful_bytes + bounded) / 4);
 }
 
 uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const void *stack_pointer)
@@ -137,6 +161,9 @@ uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const vo
             snug_heap.collector->collect(stack_pointer, slid);
             snug_heap.retrying = true;
         }
+        if (SNUG_KEEPS_SPARE && object && snug_heap.retrying) {
+            snug_keep_spare();
+        }
         snug_heap.retrying = false;
         snug_unlock();
         if (object || round == HOOK_ROUNDS || !hook_asks_for_retry(size - SNUG_HEADER_BYTES)) {
@@ -155,30 +182,33 @@ static void *allocate_locked(uintptr_t size, uintptr_t kind, const void *stack_p
                        (uint32_t)kind);
 }
 
-SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
-{
-    return kind == SNUG_KIND_BYTES
-               ? object
-               : snug_finish((uintptr_t)object, granules * SNUG_GRANULE_BYTES, kind);
-}
-
-SNUG_INLINE void *allocate_elsewhere(size_t granules, uint32_t kind)
+/* Passes over holes until the run has `granules`. Returns false if the lock must be taken instead.
+ */
+SNUG_INLINE bool refill(size_t granules)
 {
     while (SNUG_LIKELY(granules <= RUN_REQUEST_BYTES / SNUG_GRANULE_BYTES)) {
         const size_t run = SNUG_FOR_SPEED ? advance(granules, false) : snug_advance(granules);
-        void *const object = SNUG_LIKELY(run >= granules) ? bump_bytes(granules) : NULL;
+
+        if (SNUG_LIKELY(run >= granules)) {
+            return true;
+        }
+        /* An estimate, which a race does not harm. A damaged link could lead round in a circle,
+         * which the locked search reports. */
+        snug_heap.space.wasted += run * SNUG_GRANULE_BYTES;
+        if (SNUG_UNLIKELY(!run || snug_heap.space.wasted > snug_heap.space.bytes)) {
+            break;
+        }
+    }
+    return false;
+}
+
+SNUG_INLINE void *allocate(size_t granules, uint32_t kind, bool try_the_run)
+{
+    for (; try_the_run || refill(granules); try_the_run = false) {
+        void *const object = bump_bytes(granules);
 
         if (SNUG_LIKELY(object)) {
             return finish_small(object, granules, kind);
-        }
-        if (!run) {
-            break;
-        }
-        /* An estimate, which a race does not harm. */
-        snug_heap.space.wasted += run * SNUG_GRANULE_BYTES;
-        /* A damaged link could lead round in a circle. The locked search checks for that. */
-        if (SNUG_UNLIKELY(snug_heap.space.wasted > snug_heap.space.bytes)) {
-            break;
         }
     }
     return snug_port_enter(granules * SNUG_GRANULE_BYTES, kind, allocate_locked);
@@ -186,24 +216,21 @@ SNUG_INLINE void *allocate_elsewhere(size_t granules, uint32_t kind)
 
 void *snug_allocate_elsewhere(uint32_t header)
 {
-    return allocate_elsewhere(snug_granules(header), header & SNUG_TYPE_MASK);
+    return allocate(snug_granules(header), header & SNUG_TYPE_MASK, false);
 }
 
 void *snug_bytes_elsewhere(size_t granules)
 {
-    return allocate_elsewhere(granules, SNUG_KIND_BYTES);
+    return allocate(granules, SNUG_KIND_BYTES, false);
 }
 
 void *snug_allocate_unchecked(size_t data_bytes, uint32_t kind)
 {
-    const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
-
-    if (data_bytes >= SNUG_MAX_REGION_BYTES || snug_port_in_interrupt()) {
+    if (SNUG_UNLIKELY(data_bytes / SNUG_MAX_REGION_BYTES | snug_port_in_interrupt())) {
         return NULL;
     }
-
-    void *const object = data_bytes <= SNUG_SMALL_DATA_BYTES ? bump_bytes(granules) : NULL;
-    return object ? finish_small(object, granules, kind) : allocate_elsewhere(granules, kind);
+    return allocate(snug_size_for(data_bytes) / SNUG_GRANULE_BYTES, kind,
+                    data_bytes <= SNUG_SMALL_DATA_BYTES);
 }
 
 void *snug_allocate(size_t data_bytes, uint32_t kind)
@@ -222,7 +249,8 @@ void *snug_try_unchecked(size_t data_bytes, uint32_t kind)
     if (snug_heap.limit - snug_heap.cursor < granules) {
         (void)snug_advance(granules);
     }
-    return finish_small(bump_bytes(granules), granules, kind);
+    void *const object = bump_bytes(granules);
+    return object ? finish_small(object, granules, kind) : NULL;
 }
 
 void *snug_try_allocate(size_t data_bytes, uint32_t kind)

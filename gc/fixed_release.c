@@ -153,6 +153,7 @@ void snug_fixed_join(bool keep_bins)
     size_t items = 0;
 
     snug_seal();
+    snug_heap.spare = 0; /* it is joined like any filler */
     for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
         struct snug_bins *const bins = snug_bins_of(space);
         snug_word *link = &space->holes;

@@ -108,13 +108,20 @@ static uintptr_t claim(struct snug_space *space, snug_word *link, uintptr_t from
     return end;
 }
 
-/* Gives a hole back what is left of the last piece that was binned from it, which would otherwise
- * be stranded between blocks. Returns the hole's size. */
+/* Gives a hole back the spare, or what is left of the last piece that was binned from it, which
+ * would otherwise be stranded between blocks. Returns the hole's size. */
 static size_t widen(struct snug_space *space, uintptr_t hole)
 {
-    const size_t room = hole_size(space, hole);
-    const uintptr_t above = hole + room;
+    size_t room = hole_size(space, hole);
 
+    if (SNUG_KEEPS_SPARE && hole + room == snug_heap.spare && snug_has_spare()) {
+        clear_start(space->starts, snug_heap.spare);
+        snug_heap.spare = 0;
+        room += snug_spare_size(space);
+        snug_write_header(space, hole, room, SNUG_KIND_FREE);
+    }
+
+    const uintptr_t above = hole + room;
     if (above == snug_space_end(space) || !is_binned(*snug_header_of(above))) {
         return room;
     }
@@ -364,6 +371,8 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
     if (event == SNUG_EVENT_BEGIN) {
         snug_fixed_release_waiting();
         snug_heap.bins = NULL;
+        /* Among fixed blocks, which never slide, any gap is useful. */
+        snug_heap.useful_bytes = SNUG_LINKED_HOLE_BYTES;
         state->held_from = space->held_from - space->base;
         state->held_last = space->held_to - 1 - space->base;
     } else if (event == SNUG_EVENT_MARKED) {

@@ -56,8 +56,6 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
         const size_t room = hole_size(space, hole);
         if (SNUG_UNLIKELY(room >= size)) {
             const uintptr_t object = cut(space, link, hole, room, size);
-
-            space->rover = link;
             snug_write_header(space, object, size, bits);
             snug_heap.has_objects = true;
             return object;
@@ -81,4 +79,23 @@ uintptr_t snug_take(size_t size, uintptr_t bits)
 {
     snug_seal();
     return snug_take_from(&snug_heap.space, size, (uint32_t)bits);
+}
+
+void snug_keep_spare(void)
+{
+    struct snug_space *const space = &snug_heap.space;
+    const size_t size = snug_spare_size(space);
+
+    if (!SNUG_KEEPS_SPARE || snug_heap.spare || snug_heap.collector != &snug_plain_collector) {
+        return;
+    }
+    snug_lock();
+
+    const uintptr_t hole = space->holes;
+    const size_t room = hole && !snug_heap.spare ? hole_size(space, hole) : 0;
+    if (room >= 8 * size) {
+        snug_heap.spare = cut(space, &space->holes, hole, room, size);
+        snug_write_header(space, snug_heap.spare, size, SNUG_KIND_FREE);
+    }
+    snug_unlock();
 }

@@ -4,19 +4,6 @@
 
 #include "snug_internal.h"
 
-/* An overrun could have reached a hole's header or the link to it, and trusting either would hand
- * out memory that is not free. This checks the link, and returns the bytes from the hole to the end
- * of its space, which its size must not exceed. */
-SNUG_INLINE size_t hole_room(uintptr_t base, size_t bytes, uintptr_t hole)
-{
-    size_t room;
-
-    if (SNUG_UNLIKELY(__builtin_sub_overflow(bytes, hole - base, &room))) {
-        snug_damaged(hole);
-    }
-    return room;
-}
-
 /* 0 for a large hole. Rotated, so that any bit but those of a filler's size makes it too large. */
 SNUG_INLINE size_t small_hole_granules(uintptr_t hole)
 {
@@ -25,10 +12,14 @@ SNUG_INLINE size_t small_hole_granules(uintptr_t hole)
     return bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
 }
 
-/* The size of a filler, listed or not. */
+/* The size of a filler, listed or not. An overrun could have reached its header or the link to it,
+ * and trusting either would hand out memory that is not free. */
 SNUG_INLINE size_t filler_size(const struct snug_space *space, uintptr_t hole)
 {
-    const size_t room = hole_room(space->base, space->bytes, hole);
+    if (SNUG_UNLIKELY(!snug_in_space(space, hole))) {
+        snug_damaged(hole);
+    }
+
     size_t granules = small_hole_granules(hole);
 
     /* A word follows the last page's entry. */
@@ -36,7 +27,7 @@ SNUG_INLINE size_t filler_size(const struct snug_space *space, uintptr_t hole)
         granules = snug_page_entry(space, hole)[1] / SNUG_GRANULE_BYTES;
         granules = granules ? granules : SIZE_MAX;
     }
-    if (SNUG_UNLIKELY(granules > room / SNUG_GRANULE_BYTES)) {
+    if (SNUG_UNLIKELY(granules > (snug_space_end(space) - hole) / SNUG_GRANULE_BYTES)) {
         snug_damaged(hole);
     }
     return granules * SNUG_GRANULE_BYTES;
@@ -53,14 +44,9 @@ SNUG_INLINE uintptr_t next_hole(uintptr_t hole)
     return next;
 }
 
-/* The size of a listed hole, for searches. They may start at the rover's link, which nothing has
- * checked, and they go on to follow or copy this hole's. */
+/* The size of a listed hole, for searches, which go on to follow or copy its link. */
 SNUG_INLINE size_t hole_size(const struct snug_space *space, uintptr_t hole)
 {
-    if (SNUG_UNLIKELY(!snug_in_space(space, hole))) {
-        snug_damaged(hole);
-    }
-
     const size_t size = filler_size(space, hole);
     (void)next_hole(hole);
     return size;
@@ -74,8 +60,9 @@ SNUG_INLINE uintptr_t cut(struct snug_space *space, snug_word *link, uintptr_t h
 
     if (left < SNUG_LINKED_HOLE_BYTES) {
         *link = next_hole(hole);
-        space->rover = link;
     }
+    space->rover = link;
+    space->was_cut = true;
     snug_write_header(space, hole, left, SNUG_KIND_FREE);
     snug_set_start(space->starts, hole + left);
     return hole + left;

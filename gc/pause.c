@@ -21,7 +21,7 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
 
 void snug_time_pauses(uint32_t (*now)(void))
 {
-    static struct snug_extension extension = {.on = on_event};
+    static struct snug_extension extension = {.on = on_event, .allows_short = true};
 
     if (snug_may_call()) {
         snug_lock();

@@ -95,7 +95,7 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
 
 SNUG_STEP void note(struct snug_space *space, uintptr_t object, uint32_t zones)
 {
-    static struct snug_extension extension = {.on = on_event};
+    static struct snug_extension extension = {.on = on_event, .allows_short = true};
 
     held_zones |= zones;
     if (SNUG_UNLIKELY(!space->held_to)) {

@@ -34,8 +34,9 @@ void *snug_bytes_elsewhere(size_t granules);
 size_t snug_advance(size_t granules);
 
 /* Takes `granules` from the run, or returns NULL. The run's start always has its bit. */
-SNUG_INLINE void *snug_bump(size_t granules, uint32_t header, bool clear)
+SNUG_INLINE void *snug_bump(size_t granules, uint32_t kind, bool clear)
 {
+    const uint32_t header = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
     const uint32_t interrupts = snug_port_mask();
     const uintptr_t end = snug_heap.cursor + granules;
 
@@ -85,7 +86,7 @@ SNUG_INLINE void *snug_try_inline(size_t data_bytes, uint32_t kind, bool clear)
     if (snug_heap.limit - snug_heap.cursor < granules) {
         (void)snug_advance(granules);
     }
-    return snug_bump(granules, (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind, clear);
+    return snug_bump(granules, kind, clear);
 }
 
 SNUG_INLINE void *snug_allocate_inline(size_t data_bytes, uint32_t kind, bool clear)
@@ -96,12 +97,12 @@ SNUG_INLINE void *snug_allocate_inline(size_t data_bytes, uint32_t kind, bool cl
         return snug_allocate(data_bytes, kind);
     }
 
-    const uint32_t header = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
-    void *const object = snug_bump(granules, header, clear);
+    void *const object = snug_bump(granules, kind, clear);
     if (__builtin_expect(object != NULL, 1)) {
         return object;
     }
-    return clear ? snug_allocate_elsewhere(header) : snug_bytes_elsewhere(granules);
+    return clear ? snug_allocate_elsewhere((uint32_t)(granules << SNUG_SIZE_SHIFT) + kind)
+                 : snug_bytes_elsewhere(granules);
 }
 
 /* `fixed + count * element`, or a size that no heap can serve if that would wrap. */

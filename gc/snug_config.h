@@ -4,7 +4,7 @@
 
 /* Mark stack entries, one word of RAM each. Overflow costs a rescan, never an object. */
 #ifndef SNUG_MARK_STACK_DEPTH
-#define SNUG_MARK_STACK_DEPTH 32
+#define SNUG_MARK_STACK_DEPTH 24
 #endif
 #if SNUG_MARK_STACK_DEPTH < 1
 #error "SNUG_MARK_STACK_DEPTH must be at least 1"

@@ -21,6 +21,15 @@
 #include "snug_scheduler.h"
 
 #define SNUG_NOINLINE __attribute__((noinline))
+/* In a build for speed, SNUG_HOT inlines a step of an inner loop, and SNUG_APART keeps a rare case
+ * out of one, which spares it registers. A build for size leaves both to the compiler. */
+#if SNUG_FOR_SPEED
+#define SNUG_HOT SNUG_INLINE
+#define SNUG_APART __attribute__((noinline, unused))
+#else
+#define SNUG_HOT static __attribute__((unused))
+#define SNUG_APART __attribute__((unused))
+#endif
 /* For code that reads whole stacks and data segments. */
 #define SNUG_UNCHECKED_READS __attribute__((no_sanitize_address))
 #define SNUG_LIKELY(x) __builtin_expect(!!(x), 1)
@@ -47,8 +56,7 @@ enum snug_event {
 struct snug_extension {
     struct snug_extension *next;
     void (*on)(enum snug_event event, const struct snug_visitor *visitor);
-    bool allows_short; /* needs no MARKED event, and does not mind dead objects being kept for a
-                          time */
+    bool allows_short; /* does not mind dead objects being kept for a time */
 };
 
 struct snug_collector {
@@ -73,6 +81,12 @@ void snug_unlock(void);
 bool snug_extend(struct snug_extension *extension);
 void snug_notify(enum snug_event event, const struct snug_visitor *visitor);
 
+/* Counts `cycles` of a feature's work in a collection. Returns false once marking is giving way. */
+SNUG_HOT bool snug_pace(int32_t cycles)
+{
+    return !snug_heap.pace || snug_heap.pace(cycles);
+}
+
 /* ---- Objects ---- */
 
 __attribute__((noreturn)) void snug_damaged(uintptr_t where);
@@ -89,7 +103,7 @@ SNUG_INLINE bool snug_in_space(const struct snug_space *space, uintptr_t address
 
 SNUG_INLINE uintptr_t snug_space_end(const struct snug_space *space)
 {
-    return space->end;
+    return space->base + space->bytes;
 }
 
 SNUG_INLINE bool snug_is_start(uintptr_t starts, uintptr_t address)
@@ -130,6 +144,22 @@ SNUG_INLINE size_t snug_read_large_size(const struct snug_space *space, uintptr_
 }
 
 size_t snug_large_size(const struct snug_space *space, uintptr_t object);
+
+/* The distance to the next start. It may be 0 if that is more than `most`. */
+SNUG_INLINE size_t snug_size_by_map(const struct snug_space *space, uintptr_t object, size_t most)
+{
+    uintptr_t first = object + SNUG_GRANULE_BYTES; /* what the highest bit stands for */
+    const uint32_t *word = snug_start_word(space->starts, first);
+
+    for (uint32_t starts = *word << snug_start_index(first); first - object <= most;
+         starts = *++word) {
+        if (starts) {
+            return first + (size_t)__builtin_clz(starts) * SNUG_GRANULE_BYTES - object;
+        }
+        first = (first | (SNUG_BLOCK_BYTES - 1)) + 1;
+    }
+    return 0;
+}
 
 /* The size of an object or filler at rest. */
 SNUG_INLINE size_t snug_size_of(const struct snug_space *space, uintptr_t object, uint32_t header)
@@ -181,6 +211,12 @@ const char *snug_type_name(uintptr_t object, uint32_t header);
 void snug_visit_pointers(const struct snug_visitor *visitor, uintptr_t object, uint32_t header,
                          uintptr_t end);
 
+/* From SNUG_EVENT_MARKED: whether marking reached the object or cell with `header`. */
+SNUG_INLINE bool snug_is_reached(uintptr_t object, uint32_t header)
+{
+    return snug_heap.unreached ? !snug_is_start(snug_heap.unreached, object) : header & SNUG_MARKED;
+}
+
 /* ---- Spaces (space.c) ---- */
 
 /* Lays out an empty space, whose tables take the start of `region`. */
@@ -205,8 +241,8 @@ void snug_write_pages(const struct snug_space *space, uintptr_t object, size_t s
 
 /* Gives `object` a header of `bits` and `size`, and its pages their entries. A filler has the
  * bits SNUG_KIND_FREE. The map of starts is the caller's to keep. */
-SNUG_INLINE void snug_write_header(const struct snug_space *space, uintptr_t object, size_t size,
-                                   uint32_t bits)
+SNUG_HOT void snug_write_header(const struct snug_space *space, uintptr_t object, size_t size,
+                                uint32_t bits)
 {
     if (SNUG_LIKELY(size < SNUG_LARGE_BYTES)) {
         *snug_header_of(object) = snug_size_field(size) + bits;
@@ -253,12 +289,12 @@ SNUG_INLINE uint32_t snug_planned_header(uintptr_t object, uint32_t own_bits)
 }
 
 /* The size of an object with such a header. */
-SNUG_INLINE size_t snug_planned_size(const struct snug_space *space, uintptr_t object,
-                                     uint32_t header)
+SNUG_HOT size_t snug_planned_size(const struct snug_space *space, uintptr_t object, uint32_t header)
 {
     size_t granules = snug_granules(header);
 
     if (SNUG_UNLIKELY(!granules)) {
+        snug_pace(250);
         granules =
             (header & SNUG_MOVES ? snug_measure(space, object) : snug_large_size(space, object)) /
             SNUG_GRANULE_BYTES;
@@ -303,6 +339,31 @@ void snug_seal(void);
 /* Under the lock: a taker for any one space, and the one for the heap's first space. */
 uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits);
 uintptr_t snug_take(size_t size, uintptr_t bits);
+
+/* Whether there are quick collections. The checked build reads the marks in headers. */
+#define SNUG_KEEPS_SPARE (SNUG_FOR_SPEED && !SNUG_CHECKED)
+
+/* The spare of phases/quick.h: a header, and whole groups of 32 bytes for the map and a word more.
+ */
+SNUG_INLINE size_t snug_spare_size(const struct snug_space *space)
+{
+    return (space->bytes / (8 * SNUG_BLOCK_BYTES) + 2) * 32 + SNUG_GRANULE_BYTES;
+}
+
+/* The map says whether it is whole, so no damaged
+ * header can have the sweep write into the copy that it is reading. */
+SNUG_INLINE bool snug_has_spare(void)
+{
+    const struct snug_space *const space = &snug_heap.space;
+    const uintptr_t spare = snug_heap.spare;
+    const size_t size = snug_spare_size(space);
+
+    return spare && snug_is_start(space->starts, spare) && snug_is_free(*snug_header_of(spare)) &&
+           snug_size_by_map(space, spare, size) == size;
+}
+
+/* Cuts a spare from the lowest hole, if one is wanted and that has eight times the room. */
+void snug_keep_spare(void);
 
 /* ---- Allocation (allocate.c) ---- */
 
@@ -391,12 +452,6 @@ extern struct snug_extras snug_extras;
 
 /* Under the lock: installs the extended collector, with empty extras unless it is in place. */
 void snug_use_extended(void);
-
-/* Counts `cycles` of a feature's work in a collection. Returns false once marking is giving way. */
-SNUG_INLINE bool snug_pace(int32_t cycles)
-{
-    return !snug_heap.pace || snug_heap.pace(cycles);
-}
 
 /* The extended collector's passes, for a feature that sets `reorder`. When it is called, marking
  * is over and stayers have SNUG_PINNED. It must leave each space at rest, as either of the first

@@ -10,7 +10,6 @@ struct snug_space {
     uintptr_t starts; /* a bit for each granule, highest first: an object or filler starts here */
     uintptr_t base;   /* the first object */
     size_t bytes;
-    uintptr_t end;    /* base + bytes */
     size_t wasted;    /* free bytes that allocation has passed over since the last collection */
     uintptr_t pages;  /* a word for each page; see snug_internal.h */
     snug_word holes;  /* fillers to allocate from, linked in address order by their first word */
@@ -23,6 +22,7 @@ struct snug_space {
     uint32_t dirty;        /* the first page with grey objects, counted from 1 */
     uint8_t forward_shift; /* where a mover's new address starts in its header */
     uint8_t kinds;         /* of memory; see snug_banks.h */
+    bool was_cut;          /* a hole has been cut from since idle.c last looked */
 };
 
 /* Memory outside the heap that a collection treats specially. Opaque: the heap owns it while it
@@ -41,13 +41,6 @@ typedef uintptr_t snug_taker(size_t size, uintptr_t context);
 struct snug_bins {
     snug_word heads[32];
     uint32_t map; /* a bit for each list that is not empty */
-};
-
-/* See phases/settled.h. */
-struct snug_settled {
-    size_t bytes;       /* at the bottom of the first space */
-    size_t dense_bytes; /* below the first hole of the last full sweep */
-    int rounds;         /* of short collections to come; if negative, of full ones */
 };
 
 /* The run is counted in granules because the inline allocator leaves its bounds in the program's
@@ -81,9 +74,12 @@ struct snug_state {
     bool (*out_of_memory)(size_t size_bytes);
     struct snug_range *ranges; /* sorted by `from` */
     const void *stack_top;     /* of a bare loop */
-    struct snug_settled settled;
+    uintptr_t spare;           /* see phases/quick.h; or 0 */
+    uintptr_t unreached; /* while that marks: the map in the spare, biased like `starts`; else 0 */
     size_t unmarked_bytes; /* at the bottom of the first space, which this marking ignores */
-    size_t useful_bytes;   /* a sweep lists no smaller gap; it waits for a neighbour to die */
+    size_t settled_bytes, dense_bytes; /* see phases/settled.h */
+    int16_t short_rounds;
+    uint16_t useful_bytes; /* a sweep lists no smaller gap; it waits for a neighbour to die */
     size_t largest_space_bytes;
     size_t live_bytes, peak_live_bytes, pinned_bytes, failed_bytes;
     uint32_t pinned_objects, collections, idle_collections, slides, rescans, longest_pause;

@@ -47,7 +47,7 @@ void snug_format_space(struct snug_space *space, struct snug_span region)
     space->starts = map - lowest / SNUG_BLOCK_BYTES * 4;
     space->base = base;
     space->bytes = end - base;
-    space->end = end;
+
     while (space->bytes / SNUG_GRANULE_BYTES >> (32 - shift)) {
         shift--;
     }
@@ -123,18 +123,9 @@ size_t snug_large_size(const struct snug_space *space, uintptr_t object)
 
 size_t snug_measure(const struct snug_space *space, uintptr_t object)
 {
-    uintptr_t first = object + SNUG_GRANULE_BYTES; /* what the highest bit stands for */
-    const uint32_t *word = snug_start_word(space->starts, first);
+    const size_t size = snug_size_by_map(space, object, SNUG_LARGE_BYTES);
 
-    snug_pace(250);
-    for (uint32_t starts = *word << snug_start_index(first); first - object < SNUG_LARGE_BYTES;
-         starts = *++word) {
-        if (starts) {
-            return first + (size_t)__builtin_clz(starts) * SNUG_GRANULE_BYTES - object;
-        }
-        first = (first | (SNUG_BLOCK_BYTES - 1)) + 1;
-    }
-    return snug_large_size(space, object);
+    return size ? size : snug_large_size(space, object);
 }
 
 void snug_write_pages(const struct snug_space *space, uintptr_t object, size_t size, bool used)

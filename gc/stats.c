@@ -29,6 +29,9 @@ struct snug_stats snug_stats(void)
             count_hole(&stats, hole_size(space, hole));
         }
     }
+    if (SNUG_KEEPS_SPARE && !snug_heap.collecting && snug_has_spare()) {
+        stats.free_bytes += snug_spare_size(&snug_heap.space);
+    }
     if (snug_heap.bins) {
         snug_heap.count_bins(&stats.free_bytes, &stats.largest_bytes);
     }

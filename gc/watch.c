@@ -6,7 +6,8 @@ struct snug_watches snug_watches;
 bool snug_survives(const void *pointer)
 {
     snug_pace(250);
-    return snug_watched(pointer).header & SNUG_MARKED;
+    const struct snug_cell watched = snug_watched(pointer);
+    return watched.start && snug_is_reached(watched.start, watched.header);
 }
 
 /* Returns the old pointer, which is good until objects move. */

@@ -24,7 +24,8 @@ static void prune(const struct snug_visitor *marker)
     (void)marker;
     for (struct snug_watch *watch; (watch = snug_unveil(link));) {
         snug_pace(30);
-        if ((*snug_header_of((uintptr_t)watch) & SNUG_MARKED) && snug_watch_target(watch)) {
+        if (snug_is_reached((uintptr_t)watch, *snug_header_of((uintptr_t)watch)) &&
+            snug_watch_target(watch)) {
             link = &watch->next;
         } else {
             *link = watch->next;

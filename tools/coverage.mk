@@ -54,5 +54,5 @@ $(call goal,plant-faults,plant FAULTS (40) random faults in a copy of gc/; list 
 plant-faults.packages := gcc-multilib
 plant-faults:
 	@tools/plant_faults.py --count $(FAULTS) --seed $(SEED) model gc-services gc-pointers gc-races \
-	    gc-refusals gc-declarations gc-marking gc-settling gc-stopping fixed_blocks fixed_random orders_pools \
+	    gc-refusals gc-declarations gc-marking gc-quick gc-stopping fixed_blocks fixed_random orders_pools \
 	    orders_weak orders_linear gc-capacity

@@ -3,7 +3,7 @@
 #define SNUG_PHASES_COLLECT_H
 
 #include "mark.h"
-#include "settled.h"
+#include "quick.h"
 #include "slide.h"
 #include "sweep.h"
 
@@ -55,7 +55,6 @@ SNUG_INLINE void reclaim(const void *stack_pointer)
     }
     snug_heap.live_bytes = 0;
     snug_heap.collections++;
-
     if (snug_heap.sliding) {
         snug_heap.slides++;
         snug_heap.pinned_objects = 0;
@@ -70,11 +69,9 @@ SNUG_INLINE void reclaim(const void *stack_pointer)
             sweep(space);
         }
     }
-    if (SNUG_FOR_SPEED && !EXTENDED) {
-        find_settled();
-    }
-    if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
-        snug_heap.peak_live_bytes = snug_heap.live_bytes;
+    if (SNUG_KEEPS_SPARE) {
+        snug_heap.spare = 0; /* it was free memory like any other */
+        forget_settled();
     }
 }
 
@@ -101,12 +98,15 @@ static void collect(const void *stack_pointer, bool sliding)
             unmark(space);
         }
     }
-    if (!sliding && may_be_short()) {
-        collect_short(stack_pointer);
+    if (QUICK && !sliding && snug_has_spare()) {
+        collect_quickly(stack_pointer);
     } else if (mark_all(stack_pointer)) {
         reclaim(stack_pointer);
     } else {
         snug_heap.space.holes = holes;
+    }
+    if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
+        snug_heap.peak_live_bytes = snug_heap.live_bytes;
     }
     snug_notify(SNUG_EVENT_END, NULL);
     snug_heap.collecting = false;

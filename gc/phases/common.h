@@ -9,22 +9,16 @@
 #define EXTENDED 0
 #endif
 
-/* In a build for speed, SNUG_HOT inlines a step of an inner loop, and SNUG_APART keeps a rare case
- * out of one, which spares it registers. */
-#if SNUG_FOR_SPEED
-#define SNUG_HOT SNUG_INLINE
-#define SNUG_APART SNUG_NOINLINE
-#else
-#define SNUG_HOT static __attribute__((unused))
-#define SNUG_APART
-#endif
+/* Whether this collector has quick.h and settled.h, and unrolls loops. */
+#define QUICK (SNUG_KEEPS_SPARE && !EXTENDED)
 
-/* Unrolling, for the plain collector in a build for speed: a branch back costs three cycles. TIMES
- * is the factor, and 1 elsewhere. THRICE makes three more of a loop's tests, and elsewhere none. */
-#define TIMES(n) (SNUG_FOR_SPEED && !EXTENDED ? (n) : 1)
-#define THRICE(test) (TIMES(2) == 1 || ((test) && (test) && (test)))
+/* Unrolling by TIMES(n), since a branch back costs three cycles. */
+#define TIMES(n) (QUICK ? (n) : 1)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define REPEAT(i, n) _Pragma("GCC unroll 8") for (unsigned i = 0; i < TIMES(n); i++)
+
+/* Hides where a value came from, or GCC would keep several copies of a loop's pointer. */
+#define SNUG_OPAQUE(value) __asm__("" : "+r"(value))
 
 /* Roughly what each step costs, in cycles, and how much work goes between calls of the pacer. */
 enum {
@@ -53,6 +47,9 @@ SNUG_INLINE bool pace(int32_t cycles)
     return !snug_extras.giving_way;
 }
 
+/* Whether this collection's marks go to a map, and not to headers. */
+#define is_quick() (QUICK && SNUG_LIKELY(snug_heap.unreached))
+
 SNUG_INLINE struct snug_space *next_space(const struct snug_space *space)
 {
     return EXTENDED ? space->next : NULL;
@@ -67,7 +64,7 @@ SNUG_INLINE struct snug_space *space_of(uintptr_t object)
 
 SNUG_INLINE bool is_cells(uint32_t header)
 {
-    return EXTENDED && (header & SNUG_TYPE_MASK) == SNUG_KIND_CELLS;
+    return EXTENDED && snug_is_slab(header);
 }
 
 /* snug_size_of and snug_write_header, without the calls that would cost a loop its registers. */
@@ -83,39 +80,44 @@ SNUG_INLINE size_t walk_size(const struct snug_space *space, uintptr_t object, u
     return granules * SNUG_GRANULE_BYTES;
 }
 
-SNUG_INLINE void write_filler(const struct snug_space *space, uintptr_t filler, size_t size)
+SNUG_INLINE void write_filler(const struct snug_space *space, uintptr_t filler, size_t granules)
 {
-    if (SNUG_UNLIKELY(size >= SNUG_LARGE_BYTES)) {
-        snug_page_entry(space, filler)[1] = (uint32_t)size;
-        size = 0;
+    *snug_header_of(filler) = (uint32_t)(granules << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
+    if (SNUG_UNLIKELY(granules >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES)) {
+        *snug_header_of(filler) = SNUG_KIND_FREE;
+        snug_page_entry(space, filler)[1] = (uint32_t)granules * SNUG_GRANULE_BYTES;
     }
-    *snug_header_of(filler) = snug_size_field(size) + SNUG_KIND_FREE;
 }
 
-/* Clears the words [word, last) of a map, of which there is at least one. The stores are volatile,
- * or the compiler would call memset. */
-SNUG_INLINE void clear_map(volatile uint32_t *word, volatile uint32_t *last)
+/* The stores in these two are volatile, or the compiler would call the C library. */
+SNUG_INLINE void clear_map(volatile uint32_t *word, const uint32_t *end)
 {
-    if (TIMES(4) == 1) {
-        do {
-            *word++ = 0;
-            pace(PACE_WORD);
-        } while (word != last);
-        return;
+    for (; word < end; word++) {
+        *word = 0;
+        pace(PACE_WORD);
     }
-    /* From both ends, so that a short stretch takes no loop. The last stores may overlap. */
-    *word++ = 0;
-    *--last = 0;
-    if (word < last) {
-        *word++ = 0;
-        *--last = 0;
-        for (; word < last; word += 2, last -= 2) {
-            word[0] = 0;
-            word[1] = 0;
-            last[-1] = 0;
-            last[-2] = 0;
+}
+
+/* Copies `groups` of 8 words, at least one, to a lower address or to another place. */
+static SNUG_NOINLINE __attribute__((unused)) void
+copy_groups(volatile snug_header *to, const snug_header *from, size_t groups)
+{
+    const snug_header *const end = from + 8 * groups;
+
+    do {
+#pragma GCC unroll 4
+        for (int i = 0; i < 8; i += 2) {
+            const uint32_t low = from[i];
+            const uint32_t high = from[i + 1];
+
+            to[i] = low;
+            to[i + 1] = high;
         }
-    }
+        from += 8;
+        to += 8;
+        SNUG_OPAQUE(to);
+        pace(PACE_STEP);
+    } while (from != end);
 }
 
 /* Ends a walk that has reached `object`: sizes that are right lead exactly to the end. */

@@ -1,224 +1,125 @@
-/* Marking, depth first, with a bounded stack.
+/* Marking, depth first: from the roots, and then from each object on the mark stack.
  *
- * An object that the stack has no room for is left grey, and its block is noted in the page table.
- * Pages with such blocks form a list, so a rescan reads only blocks that have work in them and
- * the total stays linear in any address order.
- *
- *   entry of a listed page   | next page, from 1 : 23 | a bit for each block : 8 | 1 |
- */
+ * A function whose name ends in `_by` is inlined twice, so that its loop does not ask where the
+ * marks go. */
 #ifndef SNUG_PHASES_MARK_H
 #define SNUG_PHASES_MARK_H
 
-#include "slots.h"
+#include "reach.h"
 
-enum {
-    LISTED = 1,
-    BLOCKS_PER_PAGE = SNUG_PAGE_BYTES / SNUG_BLOCK_BYTES,
-    BLOCK_BITS = ((1 << BLOCKS_PER_PAGE) - 1) << 1,
-    NEXT_PAGE_SHIFT = BLOCKS_PER_PAGE + 1,
+/* Slots of a reference array. The rest of a long one waits while the stack is emptied, and so
+ * overflows nothing. One array can wait at a time. */
+struct slots {
+    snug_word *from, *to;
 };
 
-#define MARK_STACK ((uintptr_t *)((char *)&snug_heap + offsetof(struct snug_state, mark_stack)))
-#define MARK_STACK_END (MARK_STACK + SNUG_MARK_STACK_DEPTH)
-
-static SNUG_NOINLINE void leave_grey(uintptr_t object)
+SNUG_INLINE void trace_array_by(bool quick, struct slots array, struct slots *waiting)
 {
-    struct snug_space *const space = space_of(object);
-    uint32_t *const entry = snug_page_entry(space, object);
+    struct pass pass = begin_marking(quick);
+    const snug_word *const last = array.to - TIMES(4);
 
-    snug_store_flag(object, *snug_header_of(object) | SNUG_GREY, SNUG_GREY);
-    if (!(*entry & LISTED)) {
-        *entry = space->dirty << NEXT_PAGE_SHIFT | LISTED;
-        space->dirty = (uint32_t)(entry - snug_page_entry(space, space->base)) + 1;
-    }
-    *entry |= 2U << (object / SNUG_BLOCK_BYTES % BLOCKS_PER_PAGE);
-}
-
-/* Moves the grey objects of one listed block to the empty stack, and returns its new top. */
-static SNUG_NOINLINE uintptr_t *rescan(struct snug_space *space)
-{
-    const uintptr_t page = (space->base / SNUG_PAGE_BYTES + space->dirty - 1) * SNUG_PAGE_BYTES;
-    uint32_t *const entry = snug_page_entry(space, page);
-    const unsigned index = (unsigned)__builtin_ctz(*entry >> 1);
-    const uintptr_t block = page + (uintptr_t)index * SNUG_BLOCK_BYTES;
-    uintptr_t *top = MARK_STACK;
-
-    snug_heap.rescans++;
-    for (uint32_t starts = *snug_start_word(space->starts, block); starts; starts &= starts - 1) {
-        const uintptr_t object = block + (uintptr_t)(31 - __builtin_ctz(starts)) * 8;
-        const uint32_t header = object < snug_space_end(space) ? *snug_header_of(object) : 0;
-
-        if (header & SNUG_GREY) {
-            if (top == MARK_STACK_END) {
-                return top;
-            }
-            snug_store_flag(object, header - SNUG_GREY, SNUG_GREY);
-            *top++ = object;
-        }
-        if (!pace(PACE_OBJECT)) {
-            return top;
+    for (; array.from <= last && pass.top <= MARK_STACK + SNUG_MARK_STACK_DEPTH / 2 &&
+           pace(PACE_OBJECT);
+         array.from += TIMES(4)) {
+        SNUG_OPAQUE(array.from);
+        REPEAT(i, 4)
+        {
+            mark_slot(&pass, array.from[i]);
         }
     }
-    *entry -= 2U << index;
-    if (!(*entry & BLOCK_BITS)) {
-        space->dirty = *entry >> NEXT_PAGE_SHIFT;
-        *entry = 0;
-    }
-    return top;
-}
-
-SNUG_INLINE void push(struct pass *pass, uintptr_t object)
-{
-    if (SNUG_LIKELY(pass->top != MARK_STACK_END)) {
-        *pass->top++ = object;
+    if (array.from <= last && waiting && !waiting->from) {
+        *waiting = array;
     } else {
-        leave_grey(object);
+        each_slot(&pass, MARKING, array.from, (uintptr_t)array.to);
     }
+    end_marking(&pass);
 }
 
-/* The object that `pointer` lies in, when that takes a search; or 0. */
-static SNUG_NOINLINE uintptr_t search(uintptr_t pointer)
+static SNUG_APART void trace_array(snug_word *from, snug_word *to, struct slots *waiting)
 {
-    const struct snug_space *const space = space_of(pointer);
+    const struct slots array = {from, to};
 
-    return space && pace(PACE_SEARCH) ? snug_find(space, pointer) : 0;
+    is_quick() ? trace_array_by(true, array, waiting) : trace_array_by(false, array, waiting);
 }
 
-SNUG_INLINE void reach(struct pass *pass, uintptr_t pointer, bool pin)
+SNUG_INLINE SNUG_UNCHECKED_READS void trace_other_by(bool quick, uintptr_t object, uint32_t header,
+                                                     uintptr_t end)
 {
-    const bool inside = pointer - pass->base < pass->bytes;
-    uintptr_t object = pointer & ~(uintptr_t)(SNUG_GRANULE_BYTES - 1);
+    struct pass pass = begin_marking(quick);
 
-    if (!inside && !(EXTENDED && pointer && snug_heap.space.next)) {
-        return;
-    }
-    if (SNUG_UNLIKELY(!inside || !snug_is_start(pass->starts, pointer))) {
-        object = search(pointer);
-        if (!object) {
-            return;
-        }
-    }
-
-    const uint32_t header = *snug_header_of(object);
-    if (pin && snug_heap.sliding && !snug_is_free(header)) {
-        snug_store_flag(object, header | SNUG_PINNED, SNUG_PINNED);
-    }
-    _Static_assert(SNUG_KIND_BYTES == 0, "unmarked bytes have no low bits");
-    if (SNUG_LIKELY(!(header << (32 - SNUG_SIZE_SHIFT)))) {
-        snug_store_flag(object, header + SNUG_MARKED, SNUG_MARKED);
-    } else if (is_cells(header)
-                   ? snug_cells(object)->reach(object, pointer, pin)
-                   : SNUG_LIKELY(!(header & SNUG_MARKED) && header << (32 - SNUG_SIZE_SHIFT) !=
-                                                                (uint32_t)SNUG_KIND_FREE
-                                                                    << (32 - SNUG_SIZE_SHIFT))) {
-        snug_store_flag(object, header | SNUG_MARKED, SNUG_MARKED);
-        push(pass, object);
-    }
+    each_pointer(&pass, MARKING, object, header, end);
+    end_marking(&pass);
 }
 
-SNUG_HOT void mark_slot(struct pass *pass, uintptr_t pointer)
+static SNUG_APART SNUG_UNCHECKED_READS void trace_other(uintptr_t object, uint32_t header,
+                                                        uintptr_t end)
 {
-    reach(pass, pointer, false);
+    is_quick() ? trace_other_by(true, object, header, end)
+               : trace_other_by(false, object, header, end);
 }
 
-SNUG_HOT void mark_word(struct pass *pass, uintptr_t word)
-{
-    reach(pass, word, true);
-}
-
-static void mark_slots(void **from, void **to)
-{
-    struct pass pass = begin_pass();
-
-    each_slot(&pass, MARKING, (snug_word *)from, (uintptr_t)to);
-    snug_heap.mark_top = pass.top;
-}
-
-/* A range's ragged ends cannot hold a whole, aligned pointer. */
-SNUG_INLINE const snug_word *word_up(const void *address)
-{
-    return (const snug_word *)(((uintptr_t)address + sizeof(snug_word) - 1) & -sizeof(snug_word));
-}
-
-SNUG_INLINE uintptr_t word_down(const void *address)
-{
-    return (uintptr_t)address & -sizeof(snug_word);
-}
-
-static SNUG_UNCHECKED_READS void mark_words(const void *from, const void *to)
-{
-    struct pass pass = begin_pass();
-
-    each_word(&pass, MARKING, word_up(from), word_down(to));
-    snug_heap.mark_top = pass.top;
-}
-
-static SNUG_UNCHECKED_READS void mark_stack(const void *from, const void *to)
-{
-    _Static_assert((int)SNUG_WINDOW_BYTES <= (int)SNUG_GRANULE_BYTES,
-                   "the window spans one object at most");
-    struct pass pass = begin_pass();
-
-    for (const snug_word *word = word_up(from);
-         (uintptr_t)word < word_down(to) && pace(2 * PACE_WORD); word++) {
-        word = skip_others(word, word_down(to), pass.base - SNUG_WINDOW_BYTES,
-                           pass.bytes + SNUG_WINDOW_BYTES);
-
-        const uintptr_t above = *word + SNUG_WINDOW_BYTES;
-        if (EXTENDED || SNUG_UNLIKELY(above - pass.base < pass.bytes + SNUG_WINDOW_BYTES)) {
-            mark_word(&pass, above - SNUG_WINDOW_BYTES);
-            if (EXTENDED || (above - pass.base < pass.bytes && snug_is_start(pass.starts, above))) {
-                mark_word(&pass, above);
-            }
-        }
-    }
-    snug_heap.mark_top = pass.top;
-}
-
-static const struct snug_visitor marker = {mark_words, mark_stack, mark_slots};
-
-/* Any object. Takes the top of the stack, and returns it. */
-static SNUG_NOINLINE SNUG_UNCHECKED_READS uintptr_t *trace(uintptr_t *top, uintptr_t object)
+static SNUG_APART void trace(uintptr_t object, struct slots *waiting)
 {
     const uint32_t header = *snug_header_of(object);
-    struct pass pass = begin_pass();
+    const uintptr_t end = snug_words_end(object, walk_size(space_of(object), object, header));
 
     if (is_cells(header)) {
-        snug_heap.mark_top = top;
         snug_cells(object)->visit(object, &marker, false);
-        return snug_heap.mark_top;
+    } else if (SNUG_FOR_SPEED && (header & SNUG_TYPE_MASK) == SNUG_KIND_REFS) {
+        trace_array((snug_word *)object, (snug_word *)end, waiting);
+    } else if (is_quick() && snug_is_free(header)) {
+        snug_set_start(snug_heap.unreached, object);
+    } else {
+        trace_other(object, header, end);
     }
-    pass.top = top;
-    each_pointer(&pass, MARKING, object, header,
-                 snug_words_end(object, snug_size_of(space_of(object), object, header)));
-    return pass.top;
 }
 
-static SNUG_NOINLINE void empty_stack(uintptr_t *top)
+SNUG_INLINE void empty_stack_by(bool quick, struct slots *waiting)
 {
-    struct pass pass = begin_pass();
+    struct pass pass = begin_marking(quick);
     struct shape shape = NO_SHAPE;
 
-    pass.top = top;
     for (uintptr_t object; (object = *--pass.top) && pace(2 * PACE_OBJECT);) {
-        if (is_simple(&shape, MARKING, *snug_header_of(object))) {
+        if (SNUG_FOR_SPEED && is_simple(&pass, MARKING, &shape, *snug_header_of(object))) {
             each_simple(&pass, MARKING, (snug_word *)object, shape.slots);
         } else {
-            pass.top = trace(pass.top, object);
+            snug_heap.mark_top = pass.top;
+            trace(object, waiting);
+            pass.top = snug_heap.mark_top;
         }
     }
+    snug_heap.mark_top = MARK_STACK;
 }
 
+static SNUG_APART void empty_stack(struct slots *waiting)
+{
+    is_quick() ? empty_stack_by(true, waiting) : empty_stack_by(false, waiting);
+}
+
+/* Marks all that the objects marked so far lead to. */
 static void drain(void)
 {
-    empty_stack(snug_heap.mark_top);
-    snug_heap.mark_top = MARK_STACK;
-    for (struct snug_space *space = &snug_heap.space; space && pace(PACE_OBJECT);) {
-        if (space->dirty) {
-            empty_stack(rescan(space));
-            space = &snug_heap.space;
-        } else {
+    struct slots waiting = {NULL, NULL};
+
+    for (;;) {
+        struct snug_space *space = &snug_heap.space;
+
+        empty_stack(&waiting);
+        while (space && !space->dirty) {
             space = next_space(space);
+        }
+        if (!pace(PACE_OBJECT)) {
+            return;
+        }
+        if (SNUG_FOR_SPEED && waiting.from) {
+            snug_word *const from = waiting.from;
+
+            waiting.from = NULL;
+            trace_array(from, waiting.to, &waiting);
+        } else if (space) {
+            snug_heap.mark_top = rescan(space);
+        } else {
+            return;
         }
     }
 }

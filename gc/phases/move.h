@@ -18,9 +18,7 @@ SNUG_HOT void write_start(struct map_writer *writer, uintptr_t starts, uintptr_t
 
     if (SNUG_UNLIKELY(writer->word != word)) {
         *writer->word = writer->bits;
-        if (writer->word + 1 != word) {
-            clear_map(writer->word + 1, word);
-        }
+        clear_map(writer->word + 1, word);
         *writer = (struct map_writer){word, 0};
     }
     writer->bits |= snug_start_bit(object);
@@ -38,30 +36,6 @@ SNUG_HOT void keep_start(struct map_writer *writer, uintptr_t starts, uintptr_t 
     }
 }
 
-/* Copies as many of `words` as make whole groups of 8, and returns how many. The stores are
- * volatile, or the compiler would call memmove. */
-static SNUG_NOINLINE __attribute__((unused)) size_t copy_long(volatile snug_header *to,
-                                                              const snug_header *from, size_t words)
-{
-    const snug_header *const end = from + words / 8 * 8;
-
-    do {
-#pragma GCC unroll 4
-        for (int i = 0; i < 8; i += 2) {
-            const uint32_t low = from[i];
-            const uint32_t high = from[i + 1];
-
-            to[i] = low;
-            to[i + 1] = high;
-        }
-        from += 8;
-        to += 8;
-        __asm__("" : "+r"(to)); /* or GCC spends an instruction on each address */
-        pace(PACE_STEP);
-    } while (from != end);
-    return words / 8 * 8;
-}
-
 /* Copies an object's data to a lower address. */
 SNUG_INLINE void copy_down(uintptr_t to, uintptr_t from, size_t size)
 {
@@ -70,7 +44,9 @@ SNUG_INLINE void copy_down(uintptr_t to, uintptr_t from, size_t size)
     const snug_header *const last = snug_header_of(from + size) - 1;
 
     if (SNUG_FOR_SPEED && SNUG_UNLIKELY(size > 48)) {
-        const size_t words = copy_long(target, source, (size_t)(last - source));
+        const size_t words = (size_t)(last - source) / 8 * 8;
+
+        copy_groups(target, source, words / 8);
 
         source += words;
         target += words;
@@ -93,7 +69,7 @@ struct mover {
 };
 
 /* Takes `to` up to `target`, over the pins between. The gaps below them become holes. */
-static SNUG_NOINLINE void leave_gaps(struct mover *mover, uintptr_t target)
+static SNUG_APART void leave_gaps(struct mover *mover, uintptr_t target)
 {
     struct snug_space *const space = mover->space;
 
@@ -123,46 +99,35 @@ static SNUG_NOINLINE void leave_gaps(struct mover *mover, uintptr_t target)
     }
 }
 
-/* Pass 3 for any object or filler. Returns its size. */
-SNUG_INLINE size_t settle(struct mover *mover, uintptr_t from)
+/* Puts the survivor at `from`, which is not pinned, at `to`. */
+SNUG_INLINE void settle(struct mover *mover, uintptr_t from, uint32_t header, size_t size)
 {
     const struct snug_space *const space = mover->space;
-    const uint32_t header = *snug_header_of(from);
-    const size_t size =
-        snug_planned_size(space, from, snug_planned_header(from, snug_own_bits(space)));
+    const uintptr_t to = mover->to;
 
-    pace(PACE_OBJECT);
     if (header & SNUG_MOVES) {
-        const uintptr_t target = snug_mover_target(header, space->base, space->forward_shift);
-
-        leave_gaps(mover, target);
-        copy_down(target, from, size);
-        snug_write_header(space, target, size, header & SNUG_TYPE_MASK);
-        write_start(&mover->writer, space->starts, target);
-        mover->to += size;
-    } else if (header & SNUG_PINNED) {
-        add_pin(&mover->pins, from);
-    } else if (!snug_is_free(header)) {
-        leave_gaps(mover, from);
-        keep_start(&mover->writer, space->starts, from, from + size);
-        mover->to += size;
+        copy_down(to, from, size);
+        snug_write_header(space, to, size, header & SNUG_TYPE_MASK);
+        write_start(&mover->writer, space->starts, to);
+    } else {
+        keep_start(&mover->writer, space->starts, to, to + size);
     }
-    return size;
+    mover->to += size;
 }
 
 /* The usual case of `settle`, for as long as it lasts: small movers, each of which goes next to the
  * last. Returns the new `from`. */
-static SNUG_NOINLINE uintptr_t settle_small(struct mover *mover, uintptr_t from)
+static SNUG_NOINLINE __attribute__((unused)) uintptr_t settle_small(struct mover *mover,
+                                                                    uintptr_t from)
 {
-    const struct snug_space *const space = mover->space;
-    const uintptr_t end = space->slide_end;
-    const uintptr_t starts = space->starts;
+    const uintptr_t end = mover->space->slide_end;
     const uintptr_t fence = mover->pins.fence;
-    const uint32_t own = snug_own_bits(space);
-    struct map_writer writer = mover->writer;
+    const uint32_t own = snug_own_bits(mover->space);
     uintptr_t to = mover->to;
+    uintptr_t next_block = 0;
+    uint32_t bits = mover->writer.bits;
 
-    while (from < end) {
+    while (SNUG_LIKELY(from < end)) {
         uint32_t header = *snug_header_of(from);
 
         pace(PACE_OBJECT);
@@ -173,18 +138,29 @@ static SNUG_NOINLINE uintptr_t settle_small(struct mover *mover, uintptr_t from)
             }
             header = *snug_header_of(from);
         }
+        header &= own;
 
-        const size_t size = snug_small_size(header & own);
-        if (SNUG_UNLIKELY(!(header & SNUG_MOVES) || !size || to + size > fence)) {
+        const size_t size = snug_small_size(header);
+        if (SNUG_UNLIKELY(!(header & SNUG_MOVES))) {
             break;
         }
-        *snug_header_of(to) = (header & own) - SNUG_MOVES;
-        write_start(&writer, starts, to);
+        SNUG_OPAQUE(header);
+        if (SNUG_UNLIKELY(!size || to + size > fence)) {
+            break;
+        }
+        if (SNUG_UNLIKELY(to >= next_block)) {
+            mover->writer.bits = bits;
+            write_start(&mover->writer, mover->space->starts, to);
+            bits = mover->writer.bits;
+            next_block = (to | (SNUG_BLOCK_BYTES - 1)) + 1;
+        }
+        bits |= snug_start_bit(to);
+        *snug_header_of(to) = header - SNUG_MOVES;
         copy_down(to, from, size);
         to += size;
         from += size;
     }
-    mover->writer = writer;
+    mover->writer.bits = bits;
     mover->to = to;
     return from;
 }
@@ -201,10 +177,25 @@ static SNUG_NOINLINE void move(struct snug_space *space, uintptr_t later_holes)
 
     snug_heap.live_bytes += end - space->base;
     writer->bits = *writer->word & ~(0xFFFFFFFFU >> snug_start_index(from));
-    while ((from = SNUG_FOR_SPEED ? settle_small(&mover, from) : from) < end) {
-        from += settle(&mover, from);
+    for (size_t size = 0;; from += size) {
+        from = SNUG_FOR_SPEED ? settle_small(&mover, from) : from;
+
+        const uint32_t header = from < end ? snug_planned_header(from, snug_own_bits(space)) : 0;
+        size = from < end ? snug_planned_size(space, from, header) : 0;
+        pace(PACE_OBJECT);
+        if (header & SNUG_PINNED) {
+            add_pin(&mover.pins, from);
+        } else if (!snug_is_free(header)) {
+            leave_gaps(&mover, header & SNUG_MOVES
+                                   ? snug_mover_target(*snug_header_of(from), space->base,
+                                                       space->forward_shift)
+                                   : from);
+            if (from >= end) {
+                break;
+            }
+            settle(&mover, from, header, size);
+        }
     }
-    leave_gaps(&mover, end);
     write_start(writer, space->starts, end);
     *writer->word = writer->bits | (*writer->word & 0xFFFFFFFFU >> snug_start_index(end));
     *mover.link = later_holes;

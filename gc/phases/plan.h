@@ -52,34 +52,7 @@ static SNUG_NOINLINE uintptr_t pass_pin(const struct snug_space *space, struct p
     return above;
 }
 
-/* Where the survivor at `from` goes, when it is pinned, in place, or too large for the gap at `to`.
- * Unmarks it if it stays. Returns `to` or a higher address, or 0 if it has become a fence. */
-static SNUG_NOINLINE uintptr_t place(const struct snug_space *space, struct pins *pins,
-                                     uintptr_t to, uintptr_t from)
-{
-    uint32_t header = *snug_header_of(from);
-    const size_t size = snug_size_of(space, from, header);
-
-    pace(PACE_OBJECT);
-    if (header & SNUG_PINNED) {
-        count_pin(size);
-        if (to == from) {
-            snug_store_flag(from, header - SNUG_PINNED, SNUG_PINNED);
-        } else {
-            add_pin(pins, from);
-            to = 0;
-        }
-    } else {
-        while (to + size > pins->fence) {
-            to = pass_pin(space, pins);
-        }
-    }
-    if (!to || to == from) {
-        snug_store_flag(from, header - SNUG_MARKED, SNUG_MARKED);
-    }
-    return to;
-}
-
+/* Whether a bounded slide must stop short of a mover of `size`. */
 SNUG_INLINE bool budget_is_spent(size_t size)
 {
     if (!EXTENDED) {
@@ -92,53 +65,107 @@ SNUG_INLINE bool budget_is_spent(size_t size)
     return spent;
 }
 
+/* Plans for the survivor at `from`, given the lowest free address. Returns the next such address;
+ * or 0, with the survivor still marked, if the slide stops here. */
+static SNUG_APART uintptr_t place(struct snug_space *space, struct pins *pins, uintptr_t to,
+                                  uintptr_t from, size_t size)
+{
+    const uint32_t header = *snug_header_of(from);
+
+    pace(PACE_OBJECT);
+    if (to != from && to < space->first_gap) {
+        space->first_gap = to;
+    }
+    if (header & SNUG_PINNED) {
+        snug_store_flag(from, header - SNUG_MARKED, SNUG_MARKED);
+        count_pin(size);
+        if (to != from) {
+            add_pin(pins, from);
+            return to;
+        }
+        snug_store_flag(from, header - SNUG_PINNED, SNUG_PINNED);
+        return to + size;
+    }
+    while (to + size > pins->fence) {
+        to = pass_pin(space, pins);
+    }
+    if (to == from) {
+        snug_store_flag(from, header - SNUG_MARKED, SNUG_MARKED);
+    } else if (budget_is_spent(size)) {
+        return 0;
+    } else {
+        *snug_header_of(from) = snug_mover_header(header, to, space->base, space->forward_shift);
+    }
+    return to + size;
+}
+
+/* Makes the dead run at the walk one filler. Returns false at the end of the space. */
+SNUG_INLINE bool pass_dead(struct walk *walk)
+{
+    const uintptr_t dead = walk->object;
+
+    skip_dead(walk);
+    write_filler(walk->space, dead, (walk->object - dead) / SNUG_GRANULE_BYTES);
+    return walk->object != walk->end;
+}
+
+/* The usual case of `place`, for as long as it lasts: movers that fit below the fence, and whose
+ * sizes leave room for an address. Returns the new `to`. */
+static SNUG_NOINLINE __attribute__((unused)) uintptr_t place_movers(struct walk *shared,
+                                                                    uintptr_t to, uintptr_t fence)
+{
+    struct walk walk = *shared;
+    const uintptr_t base = walk.space->base;
+    const uint32_t shift = walk.space->forward_shift;
+    size_t offset = to - base;
+
+    fence -= base;
+    while (walk.header & SNUG_MARKED || SNUG_LIKELY(pass_dead(&walk))) {
+        const size_t size = snug_small_size(walk.header);
+
+        if (SNUG_UNLIKELY(walk.header >> shift || !size || offset + size > fence ||
+                          budget_is_spent(size))) {
+            break;
+        }
+        *snug_header_of(walk.object) = walk.header | (uint32_t)offset << (shift - 3);
+        offset += size;
+        if (!step(&walk, size)) {
+            break;
+        }
+    }
+    *shared = walk;
+    return base + offset;
+}
+
 /* Pass 1. Makes each dead run a filler and gives each mover its address. */
 static SNUG_NOINLINE void plan(struct snug_space *space)
 {
-    const uintptr_t base = space->base;
-    const uint32_t shift = space->forward_shift;
-    struct walk walk = begin_walk(space, base);
+    struct walk walk = begin_walk(space, space->base);
     struct pins pins = {NO_FENCE, 0};
 
     while (SNUG_FOR_SPEED && (walk.header & (SNUG_MARKED | SNUG_PINNED)) == SNUG_MARKED &&
            unmark_and_step(&walk)) {
     }
     space->first_gap = walk.end;
-    for (uintptr_t to = walk.object; walk.object != walk.end;) {
-        if (!(walk.header & SNUG_MARKED)) {
-            const uintptr_t dead = walk.object;
 
-            skip_dead(&walk);
-            write_filler(space, dead, walk.object - dead);
-            if (SNUG_UNLIKELY(to == dead) && dead < space->first_gap) {
-                space->first_gap = dead;
-            }
-            if (SNUG_UNLIKELY(walk.object == walk.end)) {
-                break;
-            }
-        }
-
+    uintptr_t to = walk.object;
+    while (walk.object != walk.end && (walk.header & SNUG_MARKED || pass_dead(&walk))) {
         const size_t size = size_here(&walk);
-        if (SNUG_UNLIKELY((walk.header & SNUG_PINNED) || to == walk.object ||
-                          to + size > pins.fence)) {
-            const uintptr_t target = place(space, &pins, to, walk.object);
+        const uintptr_t next = place(space, &pins, to, walk.object, size);
 
-            if (!target || target == walk.object) {
-                to = target ? target + size : to;
-                step(&walk, size);
-                continue;
-            }
-            to = target;
-        }
-        if (budget_is_spent(size)) {
+        if (EXTENDED && !next) {
             break;
         }
-        *snug_header_of(walk.object) = snug_mover_header(walk.header, to, base, shift);
-        to += size;
-        step(&walk, size);
+        to = next;
+        if (step(&walk, size) && SNUG_FOR_SPEED && to != walk.object) {
+            struct walk copy = walk;
+
+            to = place_movers(&copy, to, pins.fence);
+            walk = copy;
+        }
     }
     space->slide_end = walk.object;
-    space->first_gap = space->first_gap < walk.object ? space->first_gap : walk.object;
+    space->first_gap = to < space->first_gap ? to : space->first_gap;
 }
 
 #endif

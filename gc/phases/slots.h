@@ -10,7 +10,8 @@
 struct pass {
     uintptr_t base, starts;
     size_t bytes;
-    uintptr_t *top;                     /* marking */
+    uintptr_t *top, unreached;          /* marking */
+    bool quick;                         /* marking: in `unreached` */
     uint32_t shift;                     /* updating */
     const struct snug_visitor *visitor; /* visiting */
 };
@@ -24,16 +25,20 @@ enum pass_name {
 SNUG_INLINE struct pass begin_pass(void)
 {
     const struct snug_space *const space = &snug_heap.space;
-    const size_t skipped = SNUG_FOR_SPEED && !EXTENDED ? snug_heap.unmarked_bytes : 0;
+    const size_t skipped = QUICK ? snug_heap.unmarked_bytes : 0;
 
-    return (struct pass){space->base + skipped, space->starts,        space->bytes - skipped,
-                         snug_heap.mark_top,    space->forward_shift, NULL};
+    return (struct pass){.base = space->base + skipped,
+                         .starts = space->starts,
+                         .bytes = space->bytes - skipped,
+                         .top = snug_heap.mark_top,
+                         .unreached = snug_heap.unreached,
+                         .shift = space->forward_shift};
 }
 
 /* What each pass does with a declared slot, and what marking does with any other word. */
 #ifndef ONLY_VISITING
-SNUG_HOT void mark_slot(struct pass *pass, uintptr_t pointer);
-SNUG_HOT void mark_word(struct pass *pass, uintptr_t word);
+static inline void mark_slot(struct pass *pass, uintptr_t pointer);
+static inline void mark_word(struct pass *pass, uintptr_t word);
 SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot);
 #else
 #define mark_slot(pass, pointer) __builtin_unreachable()
@@ -64,12 +69,6 @@ SNUG_INLINE SNUG_UNCHECKED_READS void on_word(struct pass *pass, enum pass_name 
 
 SNUG_INLINE void each_slot(struct pass *pass, enum pass_name name, snug_word *slot, uintptr_t end)
 {
-    for (; TIMES(4) > 1 && (uintptr_t)(slot + TIMES(4)) <= end; slot += TIMES(4)) {
-        REPEAT(i, 4)
-        {
-            on_slot(pass, name, slot + i);
-        }
-    }
     for (; (uintptr_t)slot < end && pace(PACE_OBJECT); slot++) {
         on_slot(pass, name, slot);
     }
@@ -110,11 +109,61 @@ SNUG_INLINE void each_bit(struct pass *pass, enum pass_name name, snug_word *fir
     }
 }
 
+/* A short cut for builds for speed. An object is *simple* if a pass can treat it as a few slots and
+ * nothing else. Its neighbours tend to be alike, so the pass keeps the last one's shape. */
 enum {
     SIMPLE_WORDS = 8
 };
 
-/* The same for a simple object, without a loop. */
+struct shape {
+    uint32_t header, slots;
+};
+#define NO_SHAPE ((struct shape){SNUG_KIND_FREE | SNUG_MARKED, 0})
+
+/* A bit for each slot of an object that is not bytes; or 0 if it is not simple. */
+SNUG_INLINE uint32_t simple_slots(const struct pass *pass, enum pass_name name, uint32_t header)
+{
+    const uint32_t kind = header & SNUG_TYPE_MASK;
+    const size_t size = snug_small_size(header);
+    uint32_t slots = 0;
+    uint32_t words = 0;
+
+    if (kind >= SNUG_KIND_DECLARED) {
+        const struct snug_type *const type = snug_type_of(0, header);
+
+        if (!type->stride_bytes || snug_size_for(type->stride_bytes) != size) {
+            return 0;
+        }
+        slots = type->declared;
+        words = type->scanned;
+    } else if (size - 1 < (SIMPLE_WORDS + 1) * sizeof(snug_word)) {
+        const uint32_t all = (1U << (size / sizeof(snug_word) - 1)) - 1;
+
+        slots = kind == SNUG_KIND_REFS ? all : 0;
+        words = kind == SNUG_KIND_UNTYPED ? all : 0;
+    }
+    /* Scanned words differ from slots only in that they pin. */
+    if (name == MARKING && words) {
+        slots = pass->quick || (QUICK && !snug_heap.sliding) ? slots | words : 0;
+    }
+    return slots >> SIMPLE_WORDS ? 0 : slots;
+}
+
+SNUG_INLINE bool is_simple(const struct pass *pass, enum pass_name name, struct shape *shape,
+                           uint32_t header)
+{
+    if (SNUG_UNLIKELY(header != shape->header)) {
+        const uint32_t slots = simple_slots(pass, name, header);
+
+        if (!slots) {
+            return false;
+        }
+        *shape = (struct shape){header, slots};
+    }
+    return true;
+}
+
+/* each_bit without a loop. */
 SNUG_INLINE void each_simple(struct pass *pass, enum pass_name name, snug_word *first,
                              uint32_t bits)
 {
@@ -129,45 +178,6 @@ SNUG_INLINE void each_simple(struct pass *pass, enum pass_name name, snug_word *
             return;
         }
     }
-}
-
-/* What a pass knows of the last simple object that it met. Its neighbours tend to be alike. */
-struct shape {
-    uint32_t header, slots;
-};
-#define NO_SHAPE          \
-    {                     \
-        SNUG_KIND_FREE, 0 \
-    }
-
-/* The slots of one object of a short type, if a pass can treat it as nothing but those; else 0. */
-SNUG_INLINE uint32_t simple_slots(enum pass_name name, uint32_t header)
-{
-    if ((header & SNUG_TYPE_MASK) < SNUG_KIND_DECLARED) {
-        return 0;
-    }
-
-    const struct snug_type *const type = snug_type_of(0, header);
-    /* Scanned words differ from slots only in that they pin. */
-    const uint32_t words = name == MARKING ? type->scanned : 0;
-    const bool simple =
-        type->stride_bytes && snug_size_for(type->stride_bytes) == snug_small_size(header) &&
-        !(words && (EXTENDED || snug_heap.sliding)) && !((type->declared | words) >> SIMPLE_WORDS);
-    return simple ? type->declared | words : 0;
-}
-
-/* Whether each_simple will do for an object. A short cut: each_pointer does the same with it. */
-SNUG_INLINE bool is_simple(struct shape *shape, enum pass_name name, uint32_t header)
-{
-    if (SNUG_FOR_SPEED && SNUG_UNLIKELY(header != shape->header)) {
-        const uint32_t slots = simple_slots(name, header);
-
-        if (!slots) {
-            return false;
-        }
-        *shape = (struct shape){header, slots};
-    }
-    return SNUG_FOR_SPEED;
 }
 
 /* An object or array of a type that bit masks describe. */

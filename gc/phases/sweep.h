@@ -1,5 +1,6 @@
 /* The sweep: each run of dead objects becomes one filler, and nothing moves. Most collections end
- * this way, since copying costs more than allocating between the survivors. */
+ * in a sweep, since copying costs more than allocating between the survivors. This one walks the
+ * headers, and needs no memory of its own; quick.h has one that reads only maps. */
 #ifndef SNUG_PHASES_SWEEP_H
 #define SNUG_PHASES_SWEEP_H
 
@@ -21,12 +22,10 @@ SNUG_INLINE void clear_starts_between(uintptr_t starts, uintptr_t from, uintptr_
     }
     *word = head;
     *last = tail;
-    if (SNUG_UNLIKELY(++word != last)) {
-        clear_map(word, last);
-    }
+    clear_map(word + 1, last);
 }
 
-/* A walk up through a space. At the end, the header reads as that of a live fixed block. */
+/* A walk up through a space.  */
 struct walk {
     const struct snug_space *space;
     uintptr_t object, end;
@@ -44,7 +43,7 @@ SNUG_INLINE bool step(struct walk *walk, size_t size)
     walk->object += size;
     if (SNUG_UNLIKELY(walk->object >= walk->end)) {
         expect_end(walk->object, walk->end);
-        walk->header = SNUG_FIXED | SNUG_MARKED;
+
         return false;
     }
     walk->header = *snug_header_of(walk->object);
@@ -61,11 +60,10 @@ SNUG_INLINE bool step_to_dead(struct walk *walk, size_t size)
     return step(walk, size) && SNUG_LIKELY(!(walk->header & SNUG_MARKED));
 }
 
-/* Only one step in four looks for a large object. The others take its small size of 0,
- * which holds the walk where it is. */
+/* Unrolled, with a step that takes a large object's small size of 0, and so stays where it is. */
 SNUG_INLINE void skip_dead(struct walk *walk)
 {
-    while (THRICE(step_to_dead(walk, snug_small_size(walk->header))) &&
+    while ((!QUICK || step_to_dead(walk, snug_small_size(walk->header))) &&
            step_to_dead(walk, size_here(walk))) {
     }
 }
@@ -73,13 +71,41 @@ SNUG_INLINE void skip_dead(struct walk *walk)
 SNUG_INLINE bool unmark_and_step(struct walk *walk)
 {
     snug_store_flag(walk->object, walk->header - SNUG_MARKED, SNUG_MARKED);
-    return step(walk, size_here(walk)) && SNUG_LIKELY(walk->header & SNUG_MARKED);
+    return step(walk, size_here(walk));
 }
 
-SNUG_INLINE void skip_live(struct walk *walk)
+/* The gaps that a sweep has found. Sizes are in granules. */
+struct gaps {
+    struct snug_space *space;
+    snug_word *link;
+    size_t useful, listed, wasted;
+};
+
+SNUG_INLINE struct gaps begin_gaps(struct snug_space *space, snug_word *first)
 {
-    while (unmark_and_step(walk) && THRICE(unmark_and_step(walk))) {
+
+    return (struct gaps){space, first, snug_heap.useful_bytes / SNUG_GRANULE_BYTES, 0, 0};
+}
+
+/* Makes a gap a filler, and lists it as a hole unless it is too small to be worth a visit. */
+SNUG_INLINE void add_gap(struct gaps *gaps, uintptr_t gap, size_t granules)
+{
+
+    write_filler(gaps->space, gap, granules);
+    if (granules >= gaps->useful) {
+        *gaps->link = gap;
+        gaps->link = (snug_word *)gap;
+        gaps->listed += granules;
+    } else {
+        gaps->wasted += granules;
     }
+}
+
+SNUG_INLINE void end_gaps(const struct gaps *gaps)
+{
+    *gaps->link = 0;
+    gaps->space->wasted = gaps->wasted * SNUG_GRANULE_BYTES;
+    gaps->space->swept = (gaps->listed + gaps->wasted) * SNUG_GRANULE_BYTES;
 }
 
 /* Sweeps from `object` to the end, and returns the first hole. */
@@ -87,42 +113,24 @@ static SNUG_NOINLINE uintptr_t sweep_from(struct snug_space *space, uintptr_t ob
 {
     struct walk walk = begin_walk(space, object);
     snug_word first = 0;
-    snug_word *link = &first;
-    size_t free_bytes = 0;
+    struct gaps gaps = begin_gaps(space, &first);
 
-    snug_heap.live_bytes += walk.end - object;
-    space->wasted = 0;
-    if (walk.header & SNUG_MARKED) {
-        skip_live(&walk);
-    }
-    while (SNUG_LIKELY(walk.object != walk.end)) {
-        const uintptr_t hole = walk.object;
+    while (walk.object != walk.end) {
+        const uintptr_t gap = walk.object;
 
-        if (TIMES(2) == 1 || step_to_dead(&walk, snug_small_size(walk.header))) {
+        if (!(walk.header & SNUG_MARKED)) {
             skip_dead(&walk);
-            clear_starts_between(space->starts, hole, walk.object);
+            clear_starts_between(space->starts, gap, walk.object);
+            add_gap(&gaps, gap, (walk.object - gap) / SNUG_GRANULE_BYTES);
+            if (SNUG_UNLIKELY(walk.object == walk.end)) {
+                break;
+            }
         }
-
-        const size_t size = walk.object - hole;
-        free_bytes += size;
-        /* Among fixed blocks, which never slide, any gap is useful. */
-        if (SNUG_LIKELY(size >= snug_heap.useful_bytes) ||
-            (SNUG_UNLIKELY(walk.header & SNUG_FIXED) && size >= SNUG_LINKED_HOLE_BYTES)) {
-            write_filler(space, hole, size);
-            *link = hole;
-            link = (snug_word *)hole;
-        } else {
-            write_filler(space, hole, size);
-            space->wasted += size;
+        while (unmark_and_step(&walk) && walk.header & SNUG_MARKED) {
         }
-        if (SNUG_UNLIKELY(walk.object == walk.end)) {
-            break;
-        }
-        skip_live(&walk);
     }
-    *link = 0;
-    space->swept = free_bytes;
-    snug_heap.live_bytes -= space->swept;
+    end_gaps(&gaps);
+    snug_heap.live_bytes += walk.end - object - space->swept;
     return first;
 }
 

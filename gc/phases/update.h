@@ -10,12 +10,13 @@ SNUG_HOT void update_slot(const struct pass *pass, snug_word *slot)
     const struct snug_space *space = &snug_heap.space;
     uintptr_t pointer = *slot;
     uintptr_t object = pointer & ~(uintptr_t)(SNUG_GRANULE_BYTES - 1);
-    uintptr_t base = pass->base;
-    uint32_t shift = pass->shift;
+    const struct pass first = SNUG_FOR_SPEED ? *pass : begin_pass();
+    uintptr_t base = first.base;
+    uint32_t shift = first.shift;
     bool found = false;
 
-    if (pointer - base < pass->bytes) {
-        found = snug_is_start(pass->starts, pointer);
+    if (pointer - base < first.bytes) {
+        found = snug_is_start(first.starts, pointer);
     } else if (EXTENDED && space->next && (space = snug_space_of(pointer))) {
         base = space->base;
         shift = space->forward_shift;
@@ -91,7 +92,7 @@ static SNUG_NOINLINE void update_fields(const struct snug_space *space)
         if (SNUG_UNLIKELY(!snug_may_hold_pointers(header))) {
             continue;
         }
-        if (SNUG_LIKELY(is_simple(&shape, UPDATING, header))) {
+        if (SNUG_FOR_SPEED && SNUG_LIKELY(is_simple(&pass, UPDATING, &shape, header))) {
             each_simple(&pass, UPDATING, (snug_word *)object, shape.slots);
         } else {
             update_object(object, header, next);

@@ -118,6 +118,7 @@ static void check_linear(const char *name, void (*shape)(struct node **, size_t)
         /* A rescan reads one block, and finds at least one object. */
         CHECK(large.rescans <= most_nodes());
         CHECK(shape != list || large.rescans == 0);
+        CHECK(shape != wide_array || large.rescans == 0 || !SNUG_FOR_SPEED || DEPTH < 8);
         CHECK(ON_HOST || large.counts <= 15 * small.counts);
     }
     check_end();
@@ -128,8 +129,10 @@ static void graphs_that_need_about_the_whole_mark_stack_lose_nothing(void)
     for (size_t count = DEPTH - 1; count <= DEPTH + 2; count++) {
         start_heap(8192);
 
-        struct node **const nodes = make_nodes(count, SHUFFLED);
+        /* An array of references would wait for room, and one of untyped words does not. */
+        struct node **const nodes = roots[0] = snug_alloc(count * sizeof *nodes);
         for (size_t i = 0; i < count; i++) {
+            nodes[i] = new_node(0);
             leave_garbage(8);
             nodes[i]->other = snug_bytes(4);
         }

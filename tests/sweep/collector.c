@@ -6,6 +6,7 @@
 
 #include "nodes.h"
 #include "snug_idle.h"
+#include "snug_internal.h"
 #include "snug_reserve.h"
 
 enum {
@@ -141,9 +142,31 @@ static void confirm_swept(void)
     EXPECT(snug_stats().collections == 1 && snug_stats().slides == 0);
 }
 
+/* A heap this small would have none before its first collection. */
+static void keep_spare(void)
+{
+    snug_lock();
+    snug_seal();
+    snug_keep_spare();
+    snug_unlock();
+    EXPECT(snug_has_spare());
+}
+
+static void prepare_with_spare(void)
+{
+    keep_spare();
+    prepare_full();
+}
+
+static void allocate_by_a_quick_sweep(void)
+{
+    allocate_by_sweeping();
+}
+
 /* Two sweeps that find the bottom of the heap all live make the next collection a short one. */
 static void prepare_settled(void)
 {
+    keep_spare();
     list = new_list(1, LIST_NODES);
     fill_with_garbage();
     for (int i = 0; i < 2; i++) {
@@ -200,6 +223,9 @@ int main(void)
     SWEEP_INTERRUPTED(slide, .prepare = prepare);
     CHECK(landings_in_collection(true) > 0);
     SWEEP_INTERRUPTED(allocate_by_sweeping, .prepare = prepare_full, .confirm = confirm_swept);
+    CHECK(landings_in_collection(false) > 0);
+    SWEEP_INTERRUPTED(allocate_by_a_quick_sweep, .prepare = prepare_with_spare,
+                      .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
     SWEEP(allocate_by_a_short_sweep, .prepare = prepare_settled, .check = check_settled,
           .confirm = confirm_short, .in_interrupt = be_refused, .slide_only = true,
