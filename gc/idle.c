@@ -13,7 +13,7 @@ static struct {
     bool (*work_waiting)(void);
     size_t budget_bytes;
     size_t threshold_bytes;  /* with less than this free, it is time to collect */
-    uint32_t nothing_due_at; /* a fingerprint, or 0 */
+    uintptr_t look_again_at; /* in granules, as the run is */
     bool slide_pays;         /* the last collection left pieces that a slide could join */
 } idle;
 
@@ -41,16 +41,15 @@ struct holes {
     size_t total_bytes, largest_bytes;
 };
 
-/* Measures the free memory, until there is `enough` or the collector must give way. */
-static struct holes measure_holes(size_t enough)
+/* Measures the free memory, unless the collector must give way. */
+static struct holes measure_holes(void)
 {
     const size_t run = snug_run_bytes();
     struct holes holes = {run, run};
     unsigned count = 0;
 
     for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
-        for (uintptr_t hole = space->holes; hole && holes.total_bytes < enough;
-             hole = next_hole(hole)) {
+        for (uintptr_t hole = space->holes; hole; hole = next_hole(hole)) {
             if (count++ % 8 == 0 && !snug_pace(8 * 40)) {
                 return holes;
             }
@@ -64,34 +63,27 @@ static struct holes measure_holes(size_t enough)
     return holes;
 }
 
-/* Changes when memory is allocated: from the run, or else from the hole at a rover. It is too
- * small a number to pass for an address in RAM. */
-static uint32_t fingerprint(void)
-{
-    uintptr_t sum = (snug_heap.collections * 8191U + snug_heap.limit) * 8191U + snug_heap.cursor;
-
-    /* While there is a run, the first space's rover may lie in it. */
-    for (const struct snug_space *space = snug_heap.limit ? snug_heap.space.next : &snug_heap.space;
-         space; space = space->next) {
-        const uintptr_t hole = *space->rover;
-
-        sum = sum * 8191U + hole * 31U + (hole ? hole_size(space, hole) : 0);
-    }
-    return (uint32_t)(sum << 1 | 1) & 0x00FFFFFFU;
-}
-
-/* Walks the holes only if something has changed, so that asking often costs a sleepy chip little.
- */
+/* Walks the holes only if enough may have been allocated, so that asking often costs a sleepy chip
+ * little. Runs go up through the holes, so they use no more than the distance that they cover. */
 static bool is_due(void)
 {
-    const uint32_t now = fingerprint();
+    const uintptr_t lowest_hole =
+        snug_heap.space.holes ? snug_heap.space.holes : snug_space_end(&snug_heap.space);
+    const uintptr_t reached = snug_heap.limit ? snug_heap.cursor : lowest_hole / SNUG_GRANULE_BYTES;
+    bool may_be_due = reached >= idle.look_again_at;
 
-    if (now == idle.nothing_due_at) {
+    for (struct snug_space *space = &snug_heap.space; space; space = space->next) {
+        may_be_due |= space->was_cut;
+        space->was_cut = false;
+    }
+    if (!may_be_due) {
         return false;
     }
 
-    const bool due = measure_holes(idle.threshold_bytes).total_bytes < idle.threshold_bytes;
-    idle.nothing_due_at = due ? 0 : now;
+    const size_t free_bytes = measure_holes().total_bytes;
+    const bool due = free_bytes < idle.threshold_bytes;
+    idle.look_again_at =
+        due ? 0 : reached + (free_bytes - idle.threshold_bytes) / SNUG_GRANULE_BYTES + 1;
     return due;
 }
 
@@ -112,12 +104,13 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
         return;
     }
 
-    const struct holes holes = measure_holes(SIZE_MAX);
+    const struct holes holes = measure_holes();
     /* A slide that stopped short of its budget has done all that the pins allow. */
     const bool more_to_move = !snug_heap.sliding || (snug_extras.move_budget &&
                                                      snug_extras.moved_bytes >= idle.budget_bytes);
     idle.slide_pays = more_to_move && holes.largest_bytes < left_free() / 4;
     idle.threshold_bytes = holes.total_bytes / 2;
+    idle.look_again_at = 0;
 }
 
 /* Under the lock. */
@@ -131,7 +124,7 @@ static void install(void)
         idle.work_waiting = NULL;
         idle.budget_bytes = DEFAULT_BUDGET_BYTES;
         idle.slide_pays = false;
-        idle.nothing_due_at = 0;
+        idle.look_again_at = 0;
         idle.threshold_bytes = left_free() / 2;
     }
 }
