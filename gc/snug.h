@@ -34,6 +34,15 @@ enum snug_status {
     SNUG_BAD_CONTEXT,
 };
 
+/* An option that the program has and the heap lacks would do nothing, so the link fails instead. */
+#if SNUG_CHECKED
+#define SNUG_AS_BUILT(name) __asm__(#name "_with_SNUG_CHECKED")
+#elif SNUG_WIPE
+#define SNUG_AS_BUILT(name) __asm__(#name "_with_SNUG_WIPE")
+#else
+#define SNUG_AS_BUILT(name)
+#endif
+
 /* Makes an empty heap in `region`, which needs no alignment or clearing. NULL takes the region
  * between the linker's __snug_heap_start and __snug_heap_end. An earlier heap is forgotten, with
  * its ranges and hooks; but once malloc has used it, it is kept, and any other region is refused.
@@ -41,11 +50,11 @@ enum snug_status {
  * Returns: SNUG_OK, or why the heap cannot start; nothing has then changed.
  * Context: before any other task uses the heap.
  * Cost:    clears 1.8% of the region. */
-enum snug_status snug_init(void *region, size_t size_bytes);
+enum snug_status snug_init(void *region, size_t size_bytes) SNUG_AS_BUILT(snug_init);
 
 /* The same, for a linker script whose symbols Snug does not know. Start from snug_port_layout,
  * or from zeros, and fill in the rest. */
-enum snug_status snug_init_with(const struct snug_layout *layout);
+enum snug_status snug_init_with(const struct snug_layout *layout) SNUG_AS_BUILT(snug_init_with);
 
 /* What `status` means, and what to do about it. Any context. */
 const char *snug_status_text(enum snug_status status);
@@ -176,7 +185,7 @@ void snug_on_out_of_memory(snug_out_of_memory_hook *hook);
 /* Sizes count headers, except `largest_bytes` and `failed_bytes`. Counters wrap. */
 struct snug_stats {
     size_t total_bytes;     /* for objects */
-    size_t free_bytes;      /* ready to allocate from now; a collection may find more */
+    size_t free_bytes;      /* known to be free; a collection may find more */
     size_t largest_bytes;   /* a request of this size succeeds now; exact after snug_collect */
     size_t live_bytes;      /* after the last full collection */
     size_t peak_live_bytes; /* the most after any */

@@ -1,4 +1,5 @@
 """Declarations that cannot be right do not compile, and say why, in C and C++."""
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -66,6 +67,18 @@ class Declarations(unittest.TestCase):
         for option in "SNUG_MARK_STACK_DEPTH=0", "SNUG_CHECKED=2":
             result = compile_text("gcc", with_header(""), [f"-D{option}"])
             self.assertIn(f"#error \"{option.split('=')[0]} must", result.stderr)
+
+    def test_an_option_that_the_heap_lacks_does_not_link(self):
+        def names(text, flags):
+            command = [*COMPILERS["gcc"], *flags, "-S", "-o-", *FLAGS[1:]]
+            output = subprocess.check_output(command, input=text, text=True)
+            return set(re.findall(r"\bsnug_init\w*", output))
+
+        program = with_header("int main(void) { return snug_init(0, 0) + snug_init_with(0); }")
+        heap = Path("gc/init.c").read_text()
+        for option in "-DSNUG_CHECKED=1", "-DSNUG_WIPE=1":
+            self.assertLessEqual(names(program, [option]), names(heap, [option]))
+            self.assertFalse(names(program, [option]) & names(heap, []))
 
     def test_each_public_header_compiles_alone(self):
         parts = {"snug_internal.h", "snug_each.h", "snug_config.h", "snug_compiler.h"}
