@@ -30,6 +30,8 @@
 #define SNUG_HOT static __attribute__((unused))
 #define SNUG_APART __attribute__((unused))
 #endif
+/* Hides where a value came from, or GCC would keep several copies of a loop's pointer. */
+#define SNUG_OPAQUE(value) __asm__("" : "+r"(value))
 /* For code that reads whole stacks and data segments. */
 #define SNUG_UNCHECKED_READS __attribute__((no_sanitize_address))
 #define SNUG_LIKELY(x) __builtin_expect(!!(x), 1)
@@ -294,7 +296,7 @@ SNUG_HOT size_t snug_planned_size(const struct snug_space *space, uintptr_t obje
     size_t granules = snug_granules(header);
 
     if (SNUG_UNLIKELY(!granules)) {
-        snug_pace(250);
+
         granules =
             (header & SNUG_MOVES ? snug_measure(space, object) : snug_large_size(space, object)) /
             SNUG_GRANULE_BYTES;

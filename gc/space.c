@@ -71,25 +71,43 @@ struct snug_space *snug_space_of(uintptr_t address)
     return space;
 }
 
+/* The large object that the page before `address` names, if that entry could be right. */
+SNUG_INLINE uintptr_t start_by_page(const struct snug_space *space, uintptr_t address)
+{
+    const uint32_t offset = snug_page_entry(space, address)[-1];
+    const uintptr_t object = space->base + offset;
+
+    return offset % SNUG_GRANULE_BYTES == 0 && offset < address - space->base &&
+                   snug_is_start(space->starts, object)
+               ? object
+               : 0;
+}
+
+SNUG_INLINE bool step_back(const uint32_t **word, uint32_t *starts)
+{
+    --*word;
+    SNUG_OPAQUE(*word);
+    return *starts = **word;
+}
+
 uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
 {
     const uint32_t *word = snug_start_word(space->starts, address);
-    uint32_t starts = *word >> (31 - snug_start_index(address));
-    uintptr_t last = address & ~(uintptr_t)(SNUG_GRANULE_BYTES - 1); /* what bit 0 stands for */
+    const uintptr_t last = (uintptr_t)word - SEARCH_BLOCKS * sizeof *word;
+    const unsigned above = 31 - snug_start_index(address);
+    uint32_t starts = *word >> above << above;
 
-    for (unsigned blocks = SEARCH_BLOCKS; !starts; starts = *--word) {
-        if (--blocks == 0) {
-            const uint32_t offset = snug_page_entry(space, address)[-1];
-            const uintptr_t object = space->base + offset;
-
-            return offset % SNUG_GRANULE_BYTES == 0 && offset < address - space->base &&
-                           snug_is_start(space->starts, object)
-                       ? object
-                       : 0;
+    /* Four words a round, in a build for speed. */
+    while (!starts && !step_back(&word, &starts) &&
+           !(SNUG_FOR_SPEED && (step_back(&word, &starts) || step_back(&word, &starts) ||
+                                step_back(&word, &starts)))) {
+        if ((uintptr_t)word == last) {
+            return start_by_page(space, address);
         }
-        last = (last & ~(uintptr_t)(SNUG_BLOCK_BYTES - 1)) - SNUG_GRANULE_BYTES;
     }
-    return last - (uintptr_t)__builtin_ctz(starts) * SNUG_GRANULE_BYTES;
+
+    const uintptr_t block = ((uintptr_t)word - space->starts) * (SNUG_BLOCK_BYTES / sizeof *word);
+    return block + (uintptr_t)(31 - __builtin_ctz(starts)) * SNUG_GRANULE_BYTES;
 }
 
 uintptr_t snug_find(const struct snug_space *space, uintptr_t address)
@@ -123,6 +141,8 @@ size_t snug_large_size(const struct snug_space *space, uintptr_t object)
 
 size_t snug_measure(const struct snug_space *space, uintptr_t object)
 {
+    snug_pace(250);
+
     const size_t size = snug_size_by_map(space, object, SNUG_LARGE_BYTES);
 
     return size ? size : snug_large_size(space, object);

@@ -17,9 +17,6 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define REPEAT(i, n) _Pragma("GCC unroll 8") for (unsigned i = 0; i < TIMES(n); i++)
 
-/* Hides where a value came from, or GCC would keep several copies of a loop's pointer. */
-#define SNUG_OPAQUE(value) __asm__("" : "+r"(value))
-
 /* Roughly what each step costs, in cycles, and how much work goes between calls of the pacer. */
 enum {
     PACE_INTERVAL = 600,

@@ -140,18 +140,13 @@ static void fan(struct census *census)
     }
 }
 
-/* The address that is furthest from any start that the map or the page table records. */
+/* So far into an object that the search of the map runs to its limit, and the page table is read.
+ */
 static char *awkward_address(struct census *census)
 {
-    const size_t size = SNUG_PAGE_BYTES * 2;
-    char *const object = keep(census, size, SNUG_KIND_BYTES, 0);
-    const uintptr_t last_page = ((uintptr_t)object + size - 1) & -(uintptr_t)SNUG_PAGE_BYTES;
+    const size_t size = SNUG_PAGE_BYTES * 4;
 
-    return (
-        char *)(((uintptr_t)object + size - last_page > SNUG_PAGE_BYTES / 2
-                     ? (uintptr_t)object + size
-                     : (uintptr_t)object + SNUG_PAGE_BYTES - (uintptr_t)object % SNUG_PAGE_BYTES) -
-                1);
+    return (char *)keep(census, size, SNUG_KIND_BYTES, 0) + size - 1;
 }
 
 static void fill_words(struct census *census, void *target, uint32_t kind, size_t *counter)
@@ -248,10 +243,10 @@ struct census build(const struct shape *shape)
     struct snug_layout layout;
 
     start_heap();
-    room_bytes = snug_stats().free_bytes;
     litter();
     litter();
     litter();
+    room_bytes = snug_stats().largest_bytes;
     shape->build(&census);
     CHECK_EQ(snug_stats().collections, 0);
     scrub_stack();
