@@ -7,6 +7,7 @@ enum {
     HOOK_ROUNDS = 8,
 };
 
+/* A large hole is the chance to keep a spare. NOLINTNEXTLINE(misc-no-recursion) */
 static SNUG_APART size_t advance_to_large(size_t granules)
 {
     snug_keep_spare();
@@ -23,11 +24,11 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
 {
     struct snug_state *heap = &snug_heap;
     uintptr_t base = heap->space.base;
-    size_t bytes = heap->space.bytes;
+    uintptr_t end = base + heap->space.bytes;
     uintptr_t sizes = heap->space.pages + sizeof(uint32_t); /* a word follows the last entry */
 
     if (any_size) {
-        __asm__ volatile("" : "+r"(heap), "+r"(base), "+r"(bytes), "+r"(sizes));
+        __asm__ volatile("" : "+r"(heap), "+r"(base), "+r"(end), "+r"(sizes));
     }
 
     const uint32_t interrupts = snug_port_mask();
@@ -36,10 +37,9 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
     /* Another task may have advanced it already. */
     if (SNUG_LIKELY(run < granules)) {
         const uintptr_t hole = heap->space.holes;
-        const size_t room = bytes - (hole - base);
 
         /* An overrun could have reached the link or the header; see filler_size. */
-        if (SNUG_UNLIKELY(hole - base >= bytes)) {
+        if (SNUG_UNLIKELY(hole < base || hole >= end)) {
             snug_port_restore(interrupts);
             if (hole) {
                 snug_damaged(hole);
@@ -58,7 +58,7 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
 
             run = run ? run : large;
         }
-        if (SNUG_UNLIKELY(run - 1 >= room / SNUG_GRANULE_BYTES)) {
+        if (SNUG_UNLIKELY(run - 1 >= (end - hole) / SNUG_GRANULE_BYTES)) {
             snug_port_restore(interrupts);
             if (any_size) {
                 snug_damaged(hole);
@@ -66,7 +66,8 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
             return advance_to_large(granules);
         }
         heap->space.holes = *(snug_word *)hole;
-        heap->cursor = hole / SNUG_GRANULE_BYTES;
+        /* Volatile, since two stores take a cycle less than one of a pair. */
+        *(volatile uintptr_t *)&heap->cursor = hole / SNUG_GRANULE_BYTES;
         heap->limit = hole / SNUG_GRANULE_BYTES + run;
     }
     snug_port_restore(interrupts);
@@ -84,30 +85,8 @@ SNUG_INLINE void *bump_bytes(size_t granules)
     return snug_bump(granules, SNUG_KIND_BYTES, false);
 }
 
-/* Clears a small object and gives it its kind. That takes one store, since another task may collect
- * at any moment. Nobody else holds the object, so the most that it can overwrite is a stale mark.
- */
-SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
-{
-    if (SNUG_FOR_SPEED && kind != SNUG_KIND_BYTES && SNUG_UNLIKELY(granules > 12)) {
-        return snug_finish((uintptr_t)object, granules * SNUG_GRANULE_BYTES, kind);
-    }
-    if (kind != SNUG_KIND_BYTES) {
-        volatile snug_header *const words = object;
-        volatile snug_header *word = words + 2 * granules - 2;
-
-        *word = 0;
-        if (word != words) {
-            do {
-                word[-1] = 0;
-                *(word -= 2) = 0;
-            } while (word != words);
-        }
-        words[-1] = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
-    }
-    return object;
-}
-
+/* The kind takes one store, since another task may collect at any moment. Nobody else holds the
+ * object, so the most that it can overwrite is a stale mark. */
 void *snug_finish(uintptr_t object, size_t size, uint32_t kind)
 {
     if (kind != SNUG_KIND_BYTES && object) {
@@ -117,6 +96,25 @@ void *snug_finish(uintptr_t object, size_t size, uint32_t kind)
         *header = (*header & SNUG_SIZE_MASK) + kind;
     }
     return (void *)object;
+}
+
+/* The same, sooner, for an object from the run. */
+SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
+{
+    volatile snug_header *const words = object;
+
+    if (kind == SNUG_KIND_BYTES) {
+        return object;
+    }
+    if (SNUG_FOR_SPEED && SNUG_UNLIKELY(granules > 12)) {
+        return snug_finish((uintptr_t)object, granules * SNUG_GRANULE_BYTES, kind);
+    }
+    for (volatile snug_header *word = words + 2 * granules - 2; *word = 0, word != words;
+         word -= 2) {
+        word[-1] = 0;
+    }
+    words[-1] = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
+    return object;
 }
 
 static bool hook_asks_for_retry(size_t data_bytes)
@@ -144,7 +142,9 @@ static void note_request(size_t size)
     snug_heap.useful_bytes = (uint16_t)((3 * (size_t)snug_heap.useful_bytes + bounded) / 4);
 }
 
-uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const void *stack_pointer)
+/* Inlined into the usual caller, which saves a frame under every collection. */
+SNUG_INLINE uintptr_t obtain(size_t size, snug_taker *take, uintptr_t context,
+                             const void *stack_pointer)
 {
     for (unsigned round = 0;; round++) {
         uintptr_t object = 0;
@@ -172,18 +172,22 @@ uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const vo
     }
 }
 
+uintptr_t snug_obtain(size_t size, snug_taker *take, uintptr_t context, const void *stack_pointer)
+{
+    return obtain(size, take, context, stack_pointer);
+}
+
 static void *allocate_locked(uintptr_t size, uintptr_t kind, const void *stack_pointer)
 {
     /* The limit is 0 before snug_init. */
     if (size > snug_heap.largest_space_bytes) {
         return NULL;
     }
-    return snug_finish(snug_obtain(size, snug_heap.take, SNUG_KIND_BYTES, stack_pointer), size,
+    return snug_finish(obtain(size, snug_heap.take, SNUG_KIND_BYTES, stack_pointer), size,
                        (uint32_t)kind);
 }
 
-/* Passes over holes until the run has `granules`. Returns false if the lock must be taken instead.
- */
+/* Passes over holes until the run has `granules`. Returns false if that takes the lock. */
 SNUG_INLINE bool refill(size_t granules)
 {
     while (SNUG_LIKELY(granules <= RUN_REQUEST_BYTES / SNUG_GRANULE_BYTES)) {

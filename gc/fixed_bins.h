@@ -70,7 +70,7 @@ SNUG_INLINE size_t block_size_for(size_t data_bytes)
 }
 
 /* The list for a size below SNUG_LARGE_BYTES. */
-SNUG_STEP unsigned bin_for(size_t size)
+SNUG_HOT unsigned bin_for(size_t size)
 {
     if (size < SNUG_GRANULE_BYTES) {
         __builtin_unreachable();
@@ -94,18 +94,18 @@ SNUG_INLINE bool is_in_use(uint32_t header)
     return header / SNUG_FIXED == FIXED_BITS / SNUG_FIXED;
 }
 
-SNUG_STEP void clear_start(uintptr_t starts, uintptr_t address)
+SNUG_HOT void clear_start(uintptr_t starts, uintptr_t address)
 {
     *snug_start_word(starts, address) &= ~snug_start_bit(address);
 }
 
-SNUG_STEP size_t size_of_block(uintptr_t block)
+SNUG_HOT size_t size_of_block(uintptr_t block)
 {
     return snug_size_of(snug_home_of(block), block, *snug_header_of(block));
 }
 
 /* Bins the small free memory at `block`, which has its start bit. */
-SNUG_STEP void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
+SNUG_HOT void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
 {
     const unsigned bin = bin_for(size);
     snug_word *const head = head_of(bins, bin);
@@ -118,7 +118,7 @@ SNUG_STEP void put_in_bin(struct snug_bins *bins, uintptr_t block, size_t size)
 
 /* The size of a listed block. A write after free or an overrun could have reached its header or
  * the link to it, and trusting either would hand out memory that is not free. */
-SNUG_STEP size_t binned_size(const struct snug_space *space, uintptr_t block)
+SNUG_HOT size_t binned_size(const struct snug_space *space, uintptr_t block)
 {
     if (SNUG_UNLIKELY(!snug_in_space(space, block))) {
         snug_damaged(block);
@@ -135,7 +135,7 @@ SNUG_STEP size_t binned_size(const struct snug_space *space, uintptr_t block)
 }
 
 /* Unlists the first block of the list `bin`. */
-SNUG_STEP void drop_head(struct snug_bins *bins, unsigned bin, uintptr_t block)
+SNUG_HOT void drop_head(struct snug_bins *bins, unsigned bin, uintptr_t block)
 {
     const uintptr_t next = *next_of(block);
 
@@ -152,7 +152,7 @@ void *snug_fixed_hold(uintptr_t block, size_t size, uint32_t kind);
 
 /* Memory is cleared when it first leaves the holes, so it can have no stale pointer to a collected
  * object until the program has made one. */
-SNUG_STEP void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
+SNUG_HOT void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
 {
     return kind != SNUG_KIND_BYTES && SNUG_UNLIKELY(snug_has_objects())
                ? snug_fixed_clear(block, size)
@@ -160,7 +160,7 @@ SNUG_STEP void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
 }
 
 /* The same as put_in_bin, for memory that may lie outside the range of held objects. */
-SNUG_STEP void add_to_bins(struct snug_space *space, struct snug_bins *bins, uintptr_t block,
+SNUG_HOT void add_to_bins(struct snug_space *space, struct snug_bins *bins, uintptr_t block,
                            size_t size)
 {
     put_in_bin(bins, block, size);

@@ -58,7 +58,7 @@ SNUG_INLINE bool must_join_first(struct snug_bins *bins, size_t room)
     return SNUG_UNLIKELY(*patience_of(bins) < 0) && (room >= PRECIOUS_BYTES || is_overdue(bins));
 }
 
-SNUG_STEP void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
+SNUG_HOT void *take_whole(struct snug_bins *bins, unsigned bin, size_t room, uint32_t kind)
 {
     const uintptr_t block = *head_of(bins, bin);
 

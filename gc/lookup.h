@@ -5,13 +5,6 @@
 
 #include "snug_internal.h"
 
-/* Inlined, unless the build is for size. */
-#if SNUG_FOR_SPEED
-#define SNUG_STEP SNUG_INLINE
-#else
-#define SNUG_STEP static inline __attribute__((unused))
-#endif
-
 /* The space of an object. */
 SNUG_INLINE struct snug_space *snug_home_of(uintptr_t object)
 {
@@ -35,7 +28,7 @@ SNUG_INLINE bool snug_has_header(uintptr_t address)
     return SNUG_LIKELY(address != snug_run_start());
 }
 
-SNUG_STEP uintptr_t snug_look_up(uintptr_t address)
+SNUG_HOT uintptr_t snug_look_up(uintptr_t address)
 {
     return snug_has_header(address) && SNUG_LIKELY(!snug_is_free(*snug_header_of(address)))
                ? address

@@ -93,7 +93,7 @@ static void on_event(enum snug_event event, const struct snug_visitor *visitor)
     held_zones = zones;
 }
 
-SNUG_STEP void note(struct snug_space *space, uintptr_t object, uint32_t zones)
+SNUG_HOT void note(struct snug_space *space, uintptr_t object, uint32_t zones)
 {
     static struct snug_extension extension = {.on = on_event, .allows_short = true};
 
@@ -117,7 +117,7 @@ void snug_note_held(struct snug_space *space, uintptr_t object)
 }
 
 /* Adds `change` to the count of holds if it is now from `least` to `most`. */
-SNUG_STEP bool count(uintptr_t object, int change, unsigned least, unsigned most)
+SNUG_HOT bool count(uintptr_t object, int change, unsigned least, unsigned most)
 {
     volatile uint8_t *const holds = snug_holds_of(object);
     const uint32_t interrupts = snug_port_mask();

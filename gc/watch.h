@@ -82,7 +82,7 @@ SNUG_INLINE void snug_add_watch(enum snug_watch_list list, struct snug_watch *wa
 void snug_use_watches(void);
 
 /* The object or cell that `pointer` lies in; all zero if there is none. An object's size is 0. */
-SNUG_STEP struct snug_cell snug_watched(const void *pointer)
+SNUG_HOT struct snug_cell snug_watched(const void *pointer)
 {
     const uintptr_t object = snug_look_up((uintptr_t)pointer);
     const uint32_t header = object ? *snug_header_of(object) : 0;
