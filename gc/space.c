@@ -87,7 +87,8 @@ SNUG_INLINE bool step_back(const uint32_t **word, uint32_t *starts)
 {
     --*word;
     SNUG_OPAQUE(*word);
-    return *starts = **word;
+    *starts = **word;
+    return *starts;
 }
 
 uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
