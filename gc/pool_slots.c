@@ -164,25 +164,20 @@ void snug_pool_trace(struct snug_slab *slab, const struct snug_visitor *marker)
     struct snug_group *const first = snug_groups(slab);
     const struct snug_group *const end = first + snug_group_count(slab->capacity);
 
-    /* Tracing one cell may leave work in any group, so the search starts again after each. */
-    for (struct snug_group *group = first; group != end;) {
-        const uint32_t grey = group->marked & ~group->used;
-
-        if (!grey) {
-            group++;
-            continue;
-        }
-        if (!pace(PACE_SEARCH)) {
-            return;
-        }
-        group->used |= grey & -grey;
-        trace_from(slab,
-                   snug_cell_at(slab, (size_t)(group - first) * SNUG_GROUP_CELLS +
-                                          (size_t)__builtin_ctz(grey)),
-                   marker);
-        group = first;
-    }
+    /* If tracing leaves work in a group that this has passed, it also queues the slab again. */
     slab->queued = false;
+    for (struct snug_group *group = first; group != end; group++) {
+        for (uint32_t grey; (grey = group->marked & ~group->used);) {
+            if (!pace(PACE_SEARCH)) {
+                return;
+            }
+            group->used |= grey & -grey;
+            trace_from(slab,
+                       snug_cell_at(slab, (size_t)(group - first) * SNUG_GROUP_CELLS +
+                                              (size_t)__builtin_ctz(grey)),
+                       marker);
+        }
+    }
 }
 
 /* ---- Rewriting ---- */
