@@ -21,6 +21,7 @@ SNUG_EXACT_POOL_TYPE(cell, struct item, next, data);
 enum {
     SLOT_BYTES = 24 + sizeof(void *), /* with its object */
     LEAST_STEPS = 4096,
+    LEAST_COLLECTIONS = 4,
     MOST_TASKS = 8,
 };
 
@@ -180,12 +181,9 @@ STEP(reserved)
     }));
 }
 
-/* Each snug_idle walks the holes, so it is called as often for each collection in any heap. */
 STEP(idling)
 {
-    const bool idle = below(self, slots) < 32;
-
-    *slot = TIMED(((void)(idle && snug_idle()), snug_new(item)));
+    *slot = TIMED((snug_idle(), snug_new(item)));
 }
 
 /* ---- Workloads ---- */
@@ -334,6 +332,7 @@ STEP(dumped)
 
 enum rhythm {
     CHURN,   /* from the end of one collection to the end of a later one */
+    BY_HAND, /* enough steps to replace most blocks */
     STEADY,  /* LEAST_STEPS */
     ONE_EACH /* a step for each task, in a heap that has been churned; counted for each slot */
 };
@@ -354,11 +353,11 @@ static const struct call {
     {"`snug_new_waiting`", waiting, typed, CHURN},
     {"`snug_new_in` a bank", banked, banked, CHURN},
     {"`snug_new` from a pool", pooled, pooled, CHURN},
-    {"`snug_new`, at times `snug_idle`", idling, typed, CHURN},
+    {"`snug_idle`, `snug_new`", idling, typed, CHURN},
     {"`snug_resize`", resized, resized, CHURN},
-    {"`snug_free`, `snug_fixed`", fixed, fixed, CHURN},
-    {"the same, aligned to 16", aligned, aligned, CHURN},
-    {"`snug_fixed_resize`", fixed_resized, fixed_resized, CHURN},
+    {"`snug_free`, `snug_fixed`", fixed, fixed, BY_HAND},
+    {"the same, aligned to 16", aligned, aligned, BY_HAND},
+    {"`snug_fixed_resize`", fixed_resized, fixed_resized, BY_HAND},
     {"`snug_weak`, get", weak, typed, CHURN},
     {"`snug_new`, add a finaliser, run", finalised, typed, CHURN},
     {"add a finaliser, cancel", cancelled, typed, CHURN},
@@ -390,8 +389,7 @@ static const struct call {
 static struct {
     step *step;
     uint32_t steps;       /* for each task */
-    uint32_t collections; /* before the round */
-    bool to_collection;   /* if there has been one, the round goes on to the end of the next */
+    uint32_t collections; /* the count at which it may end, or 0 */
     volatile bool over;
 } round;
 
@@ -406,21 +404,20 @@ static void work(void *self)
         take_step(self);
     }
 
-    const uint32_t collections = snug_heap.collections;
-    if (round.to_collection && collections != round.collections) {
-        while (!round.over && snug_heap.collections == collections) {
-            take_step(self);
-        }
-        round.over = true;
+    const uint32_t next = snug_heap.collections + 1;
+    const uint32_t last = next > round.collections ? next : round.collections;
+    while (round.collections && !round.over && snug_heap.collections < last) {
+        take_step(self);
     }
+    round.over = true;
 }
 
-static void run_round(step *each, uint32_t steps, bool to_collection)
+/* At least `steps`. With any `collections`, at least that many too, and it ends with one. */
+static void run_round(step *each, uint32_t steps, uint32_t collections)
 {
     round.step = each;
     round.steps = steps / setting.tasks;
-    round.collections = snug_heap.collections;
-    round.to_collection = to_collection;
+    round.collections = collections ? snug_heap.collections + collections : 0;
     round.over = false;
     if (setting.tasks == 1 && each != yielding) {
         work(spare->workers);
@@ -469,8 +466,6 @@ static void start_heap(const struct call *call)
 int main(void)
 {
     const struct call *const call = &calls[setting.call];
-    /* Enough to fill the free memory about three times. */
-    const uint32_t churn = LEAST_STEPS + setting.heap_bytes / 800 * (100 - setting.live_percent);
 
     start_heap(call);
     slots = setting.heap_bytes / 100 * setting.live_percent / SLOT_BYTES;
@@ -478,15 +473,19 @@ int main(void)
     for (uint32_t i = 0; i < slots; i++) {
         call->fill(&table[i], spare->workers);
     }
-    if (call->rhythm != STEADY) {
-        run_round(call->rhythm == CHURN ? call->step : call->fill, churn / 2, true);
-    }
-    CLEAR();
     if (call->rhythm == ONE_EACH) {
-        run_round(call->step, setting.tasks, false);
+        run_round(call->fill, LEAST_STEPS, 2);
+        CLEAR();
+        run_round(call->step, setting.tasks, 0);
         board_report("objects", slots * setting.tasks);
-    } else {
-        run_round(call->step, call->rhythm == CHURN ? churn : LEAST_STEPS, true);
+        return 0;
+    }
+
+    /* The first round settles the heap. */
+    for (int i = 0; i < 2; i++) {
+        CLEAR();
+        run_round(call->step, LEAST_STEPS + (call->rhythm == BY_HAND ? 2 * slots : 0),
+                  call->rhythm == CHURN ? LEAST_COLLECTIONS : 0);
     }
     return 0;
 }

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from compare import SIX, Bench, against_peers, best_peers, run_parts, shapes
 from tables import Table, conclude
-from yardstick import HEAP, HERE, build_snug, runner, table_in
+from yardstick import HEAP, HERE, build_mixed, build_snug, runner, table_in
 
 # How much a cost for each item may grow in a heap 128 times as large, or a crowd of ten times.
 GROWTH = 1.3
@@ -83,7 +83,8 @@ def variations(wide, pool):
     bench, fastest = wide.yardstick, best_peers("cycles_per_object")
     cases = [(f"seed {seed}", bench.snug, {"seed": seed}) for seed in (2, 3, 4)]
     cases += [("ten times the data and heap", bench.snug, {"scale": 10}),
-              ("`-Os`", build_snug(bench.folder, "-Os", name="small"), {})]
+              ("`-Os`", build_snug(bench.folder, "-Os", name="small"), {}),
+              ("`-Os`, and `gc/` at `-O2`", build_mixed(bench.folder), {})]
     rows = [["Change", *SIX, "Ratio"]]
     for label, image, options in cases:
         runs = pool.map(partial(bench.run, image, **options), SIX)

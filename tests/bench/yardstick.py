@@ -24,6 +24,14 @@ def build_snug(folder, *flags, name="snug"):
     return runner.build(folder / f"{name}.elf", HERE / "snug", [f"@{HERE}/snug/flags", *flags])
 
 
+def build_mixed(folder):
+    """The workloads built for size, and the heap for speed."""
+    heap = folder / "heap.o"
+    subprocess.run(["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-mthumb", "-O2", "-ffunction-sections",
+                    "-r", "-nostdlib", f"@{HERE}/snug/flags", "-o", heap], check=True)
+    return runner.build(folder / "mixed.elf", HERE / "snug", ["-Igc", "-Iarch", "-Os", heap])
+
+
 def heap_for(workload):
     return SHAPE_HEAP if workload.startswith("collect_") else HEAP
 
