@@ -96,8 +96,7 @@ SNUG_INLINE void clear_map(volatile uint32_t *word, const uint32_t *end)
 }
 
 /* Copies `groups` of 8 words, at least one, to a lower address or to another place. */
-static SNUG_NOINLINE __attribute__((unused)) void
-copy_groups(volatile snug_header *to, const snug_header *from, size_t groups)
+static SNUG_APART void copy_groups(volatile snug_header *to, const snug_header *from, size_t groups)
 {
     const snug_header *const end = from + 8 * groups;
 

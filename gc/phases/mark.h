@@ -80,8 +80,8 @@ SNUG_INLINE void empty_stack_by(bool quick, struct slots *waiting)
     struct shape shape = NO_SHAPE;
 
     for (uintptr_t object; (object = *--pass.top) && pace(2 * PACE_OBJECT);) {
-        if (SNUG_FOR_SPEED && is_simple(&pass, MARKING, &shape, *snug_header_of(object))) {
-            each_simple(&pass, MARKING, (snug_word *)object, shape.slots);
+        if (SNUG_FOR_SPEED && is_simple(&pass, &shape, *snug_header_of(object))) {
+            each_simple(&pass, MARKING, (snug_word *)object, &shape);
         } else {
             snug_heap.mark_top = pass.top;
             trace(object, waiting);

@@ -44,12 +44,11 @@ SNUG_INLINE void copy_down(uintptr_t to, uintptr_t from, size_t size)
     const snug_header *const last = snug_header_of(from + size) - 1;
 
     if (SNUG_FOR_SPEED && SNUG_UNLIKELY(size > 48)) {
-        const size_t words = (size_t)(last - source) / 8 * 8;
+        const size_t groups = (size_t)(last - source) / 8;
 
-        copy_groups(target, source, words / 8);
-
-        source += words;
-        target += words;
+        copy_groups(target, source, groups);
+        source += 8 * groups;
+        target += 8 * groups;
     }
     *target = *source;
     while (source != last) {
@@ -117,8 +116,7 @@ SNUG_INLINE void settle(struct mover *mover, uintptr_t from, uint32_t header, si
 
 /* The usual case of `settle`, for as long as it lasts: small movers, each of which goes next to the
  * last. Returns the new `from`. */
-static SNUG_NOINLINE __attribute__((unused)) uintptr_t settle_small(struct mover *mover,
-                                                                    uintptr_t from)
+static SNUG_APART uintptr_t settle_small(struct mover *mover, uintptr_t from)
 {
     const uintptr_t end = mover->space->slide_end;
     const uintptr_t fence = mover->pins.fence;
@@ -141,11 +139,7 @@ static SNUG_NOINLINE __attribute__((unused)) uintptr_t settle_small(struct mover
         header &= own;
 
         const size_t size = snug_small_size(header);
-        if (SNUG_UNLIKELY(!(header & SNUG_MOVES))) {
-            break;
-        }
-        SNUG_OPAQUE(header);
-        if (SNUG_UNLIKELY(!size || to + size > fence)) {
+        if (SNUG_UNLIKELY(!(header & SNUG_MOVES) || !size || to + size > fence)) {
             break;
         }
         if (SNUG_UNLIKELY(to >= next_block)) {

@@ -109,25 +109,29 @@ SNUG_INLINE bool pass_dead(struct walk *walk)
     return walk->object != walk->end;
 }
 
-/* The usual case of `place`, for as long as it lasts: movers that fit below the fence, and whose
- * sizes leave room for an address. Returns the new `to`. */
-static SNUG_NOINLINE __attribute__((unused)) uintptr_t place_movers(struct walk *shared,
-                                                                    uintptr_t to, uintptr_t fence)
+/* The usual case of `place`, for as long as it lasts: small movers that fit below the fence.
+ * Returns the new `to`. */
+static SNUG_APART uintptr_t place_small(struct walk *shared, uintptr_t to, uintptr_t fence)
 {
     struct walk walk = *shared;
     const uintptr_t base = walk.space->base;
     const uint32_t shift = walk.space->forward_shift;
     size_t offset = to - base;
 
-    fence -= base;
     while (walk.header & SNUG_MARKED || SNUG_LIKELY(pass_dead(&walk))) {
         const size_t size = snug_small_size(walk.header);
+        uint32_t kept = walk.header;
 
-        if (SNUG_UNLIKELY(walk.header >> shift || !size || offset + size > fence ||
-                          budget_is_spent(size))) {
+        if (SNUG_UNLIKELY(kept >> shift)) {
+            if (kept & SNUG_PINNED) {
+                break;
+            }
+            kept = snug_mover_header(kept, base, base, shift);
+        }
+        if (SNUG_UNLIKELY(!size || offset + size > fence - base || budget_is_spent(size))) {
             break;
         }
-        *snug_header_of(walk.object) = walk.header | (uint32_t)offset << (shift - 3);
+        *snug_header_of(walk.object) = kept | (uint32_t)offset << (shift - 3);
         offset += size;
         if (!step(&walk, size)) {
             break;
@@ -158,10 +162,7 @@ static SNUG_NOINLINE void plan(struct snug_space *space)
         }
         to = next;
         if (step(&walk, size) && SNUG_FOR_SPEED && to != walk.object) {
-            struct walk copy = walk;
-
-            to = place_movers(&copy, to, pins.fence);
-            walk = copy;
+            to = place_small(&walk, to, pins.fence);
         }
     }
     space->slide_end = walk.object;

@@ -41,9 +41,9 @@ static SNUG_APART void mark_from_settled(void)
         uint32_t header = *snug_header_of(object);
 
         if (SNUG_LIKELY(header == shape.header) ||
-            (snug_may_hold_pointers(header) && is_simple(&pass, MARKING, &shape, header))) {
+            (snug_may_hold_pointers(header) && is_simple(&pass, &shape, header))) {
             next += snug_small_size(header);
-            each_simple(&pass, MARKING, (snug_word *)object, shape.slots);
+            each_simple(&pass, MARKING, (snug_word *)object, &shape);
         } else {
             next += walk_size(&snug_heap.space, object, header);
             if (snug_may_hold_pointers(header)) {

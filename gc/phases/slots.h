@@ -109,64 +109,72 @@ SNUG_INLINE void each_bit(struct pass *pass, enum pass_name name, snug_word *fir
     }
 }
 
-/* A short cut for builds for speed. An object is *simple* if a pass can treat it as a few slots and
- * nothing else. Its neighbours tend to be alike, so the pass keeps the last one's shape. */
+/* The same for scanned words. */
+SNUG_INLINE SNUG_UNCHECKED_READS void each_word_bit(struct pass *pass, enum pass_name name,
+                                                    const snug_word *first, uint32_t bits)
+{
+    for (; bits && pace(PACE_WORD); bits >>= 1, first++) {
+        if (bits & 1) {
+            on_word(pass, name, first);
+        }
+    }
+}
+
+/* A short cut for builds for speed. An object is *simple* if it is one short struct or a few words.
+ * Its neighbours tend to be alike, so a pass keeps the last one's shape. */
 enum {
     SIMPLE_WORDS = 8
 };
 
 struct shape {
-    uint32_t header, slots;
+    uint32_t header;
+    uint32_t slots, words; /* a bit for each, lowest first */
 };
-#define NO_SHAPE ((struct shape){SNUG_KIND_FREE | SNUG_MARKED, 0})
+#define NO_SHAPE ((struct shape){SNUG_KIND_FREE | SNUG_MARKED, 0, 0})
 
-/* A bit for each slot of an object that is not bytes; or 0 if it is not simple. */
-SNUG_INLINE uint32_t simple_slots(const struct pass *pass, enum pass_name name, uint32_t header)
+/* Whether an object that is not bytes is simple. If so, `shape` becomes its shape. */
+SNUG_INLINE bool is_simple(const struct pass *pass, struct shape *shape, uint32_t header)
 {
+    if (SNUG_LIKELY(header == shape->header)) {
+        return true;
+    }
+
     const uint32_t kind = header & SNUG_TYPE_MASK;
     const size_t size = snug_small_size(header);
     uint32_t slots = 0;
     uint32_t words = 0;
-
     if (kind >= SNUG_KIND_DECLARED) {
         const struct snug_type *const type = snug_type_of(0, header);
 
-        if (!type->stride_bytes || snug_size_for(type->stride_bytes) != size) {
-            return 0;
+        if (type->stride_bytes && snug_size_for(type->stride_bytes) == size) {
+            slots = type->declared;
+            words = type->scanned;
         }
-        slots = type->declared;
-        words = type->scanned;
     } else if (size - 1 < (SIMPLE_WORDS + 1) * sizeof(snug_word)) {
         const uint32_t all = (1U << (size / sizeof(snug_word) - 1)) - 1;
 
         slots = kind == SNUG_KIND_REFS ? all : 0;
         words = kind == SNUG_KIND_UNTYPED ? all : 0;
     }
-    /* Scanned words differ from slots only in that they pin. */
-    if (name == MARKING && words) {
-        slots = pass->quick || (QUICK && !snug_heap.sliding) ? slots | words : 0;
+    if ((slots | words) - 1 >= (1U << SIMPLE_WORDS) - 1) {
+        return false;
     }
-    return slots >> SIMPLE_WORDS ? 0 : slots;
-}
-
-SNUG_INLINE bool is_simple(const struct pass *pass, enum pass_name name, struct shape *shape,
-                           uint32_t header)
-{
-    if (SNUG_UNLIKELY(header != shape->header)) {
-        const uint32_t slots = simple_slots(pass, name, header);
-
-        if (!slots) {
-            return false;
-        }
-        *shape = (struct shape){header, slots};
-    }
+    /* Scanned words differ from slots only in that they pin, and a quick collection pins nothing.
+     */
+    *shape = pass->quick ? (struct shape){header, slots | words, 0}
+                         : (struct shape){header, slots, words};
     return true;
 }
 
-/* each_bit without a loop. */
-SNUG_INLINE void each_simple(struct pass *pass, enum pass_name name, snug_word *first,
-                             uint32_t bits)
+/* The slots go without a loop. */
+SNUG_INLINE SNUG_UNCHECKED_READS void each_simple(struct pass *pass, enum pass_name name,
+                                                  snug_word *first, const struct shape *shape)
 {
+    const uint32_t bits = shape->slots;
+
+    if (SNUG_UNLIKELY(name != UPDATING && !pass->quick && shape->words)) {
+        each_word_bit(pass, name, first, shape->words);
+    }
 #pragma GCC unroll 8
     for (unsigned i = 0; i < SIMPLE_WORDS; i++) {
         if (SNUG_LIKELY(bits & 1U << i)) {
@@ -186,15 +194,8 @@ SNUG_INLINE void each_by_mask(struct pass *pass, enum pass_name name, const stru
 {
     for (; element + type->stride_bytes <= end && pace(PACE_OBJECT);
          element += type->stride_bytes) {
-        const snug_word *word = (snug_word *)element;
-
         each_bit(pass, name, (snug_word *)element, type->declared);
-        for (uint32_t bits = name != UPDATING ? type->scanned : 0; bits && pace(PACE_WORD);
-             bits >>= 1, word++) {
-            if (bits & 1) {
-                on_word(pass, name, word);
-            }
-        }
+        each_word_bit(pass, name, (snug_word *)element, name != UPDATING ? type->scanned : 0);
     }
 }
 

@@ -92,8 +92,8 @@ static SNUG_NOINLINE void update_fields(const struct snug_space *space)
         if (SNUG_UNLIKELY(!snug_may_hold_pointers(header))) {
             continue;
         }
-        if (SNUG_FOR_SPEED && SNUG_LIKELY(is_simple(&pass, UPDATING, &shape, header))) {
-            each_simple(&pass, UPDATING, (snug_word *)object, shape.slots);
+        if (SNUG_FOR_SPEED && SNUG_LIKELY(is_simple(&pass, &shape, header))) {
+            each_simple(&pass, UPDATING, (snug_word *)object, &shape);
         } else {
             update_object(object, header, next);
         }
