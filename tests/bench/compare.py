@@ -12,7 +12,7 @@ from tables import Table, conclude
 from yardstick import HERE, build_plugin, build_snug, heap_for, runner
 
 SIX = runner.WORKLOADS[:6]
-FLOOR_SPEED, FLOOR_MEMORY, CEILING_TREE, CEILING_COMB = 2.0, 1.0, 289, 1.5
+FLOOR_SPEED, FLOOR_MEMORY, CEILING_TREE, CEILING_COMB = 2.0, 1.07, 260, 1.5
 
 
 def peers():

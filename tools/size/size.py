@@ -12,6 +12,7 @@ from callgraph import tool, worst_stack
 
 CORE = {"snug_init", "snug_allocate", "snug_collect"}
 CORE_NAME = "init, allocation, collection"
+CORE_RAM_BYTES, CORE_STACK_BYTES = 384, 256  # at most
 ALL_NAME = "all of the heap but inspection"
 # Its visitors call the marker, whose types they share, so its calls have no bound by type.
 INSPECTION = "gc/snug_inspect.h"
@@ -84,7 +85,11 @@ def main() -> int:
             print("    " + " > ".join(cost.chain))
         if options.verbose and name == CORE_NAME:
             print(tool("nm", "--size-sort", "--radix=d", options.image))
-    return not check_painting(options.paint, costs)
+    core = costs[CORE_NAME]
+    small = core.ram_bytes <= CORE_RAM_BYTES and core.stack_bytes <= CORE_STACK_BYTES
+    print(f"The first row {'keeps to' if small else 'EXCEEDS'} {CORE_RAM_BYTES} bytes of RAM"
+          f" and {CORE_STACK_BYTES} of stack")
+    return not (check_painting(options.paint, costs) and small)
 
 
 if __name__ == "__main__":
