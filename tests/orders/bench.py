@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Print the figures of the three orders, and fail if one misses its target.
-
-Usage: bench.py IMAGE METER [SEED]
-"""
+"""Print the figures of the three orders, and fail if one misses its target."""
+import argparse
 import re
 import subprocess
 import sys
+from pathlib import Path
+
+from tables import Table, conclude  # in tests/bench
 
 # As in bench.c.
 FILL, ALLOCATE, COLLECT, AFTER_MARKING, SLIDE_AND_WALK, LINEARISE_AND_WALK = range(6)
@@ -18,14 +19,21 @@ MIB_OF_NODES = KIB * KIB // 16
 OBJECT_BYTES = 24
 
 Figures = dict[str, int]
-missed: list[str] = []
+tables: list[Table] = []
+verdicts: list[tuple[str, bool]] = []
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("image")
+parser.add_argument("meter")
+parser.add_argument("seed", type=int, nargs="?", default=1)
+parser.add_argument("--docs", type=Path, help="the folder whose tables to rewrite")
+args = parser.parse_args()
 
 
 def measure(what: int, heap_bytes: int, nodes: int = 0, timed: bool = True) -> Figures:
-    image, meter, *seed = sys.argv[1:]
     command = ["qemu-system-arm", "-M", "mps2-an385", "-nographic", "-semihosting",
-               "-kernel", image, *(["-plugin", meter] if timed else [])]
-    for index, value in enumerate([what, heap_bytes, int(seed[0]) if seed else 1, nodes]):
+               "-kernel", args.image, *(["-plugin", args.meter] if timed else [])]
+    for index, value in enumerate([what, heap_bytes, args.seed, nodes]):
         command += ["-device", f"loader,addr={0x21000000 + 4 * index},data={value},data-len=4"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           timeout=300)
@@ -35,14 +43,13 @@ def measure(what: int, heap_bytes: int, nodes: int = 0, timed: bool = True) -> F
 
 
 def heading(title: str, *columns: str) -> None:
-    print(f"\n{title:46}" + "".join(f"{column:>12}" for column in columns))
+    tables.append(Table(title.lower(), title, [["", *columns]]))
 
 
 def row(title: str, *values: float, target: str = "", met: bool = True) -> None:
-    verdict = f"  {'met' if met else 'MISSED'}: {target}" if target else ""
-    print(f"{title:46}" + "".join(f"{value:12.2f}" for value in values) + verdict, flush=True)
-    if not met:
-        missed.append(title)
+    tables[-1].rows.append([title, *(f"{value:.2f}" if value < 30 else value for value in values)])
+    if target:
+        verdicts.append((f"{tables[-1].title}; {title}: {target}", met))
 
 
 def same_graph(first: Figures, second: Figures) -> None:
@@ -51,7 +58,7 @@ def same_graph(first: Figures, second: Figures) -> None:
 
 
 def space() -> None:
-    heading("Bytes for a 16-byte struct", "sliding", "pool")
+    heading("Bytes for each node", "Sliding", "Pool")
     full = [measure(FILL | way, 64 * KIB, timed=False) for way in (0, POOLED)]
     plain, pooled = (each["bytes"] / each["nodes"] for each in full)
     row("a full 64 KiB heap", plain, pooled, target="at most 16.5", met=pooled <= 16.5)
@@ -71,16 +78,18 @@ def half_dead(title: str, what: int, nodes: int = HALF_DEAD_NODES, judged: bool 
 
 
 def pool_cycles() -> None:
-    heading("Modelled cycles for each survivor, half dead", "sliding", "pool", "ratio")
+    heading("Cycles for each survivor", "Sliding", "Pool", "Ratio")
     for name, shape in SHAPES.items():
-        half_dead(f"after marking, {name}", AFTER_MARKING | shape, judged=True)
-    half_dead("after marking, tree, ten times as large", AFTER_MARKING, 10 * HALF_DEAD_NODES, True)
-    half_dead("after marking, tree, slabs slide too", AFTER_MARKING | GARBAGE_BELOW)
-    half_dead("whole collection, tree", COLLECT)
+        half_dead(f"passes after marking, {name}", AFTER_MARKING | shape, judged=True)
+    half_dead("passes after marking, tree, ten times as large",
+              AFTER_MARKING, 10 * HALF_DEAD_NODES, True)
+    half_dead("passes after marking, when garbage below makes the slabs slide too",
+              AFTER_MARKING | GARBAGE_BELOW)
+    half_dead("the whole collection, with marking", COLLECT)
     count = 100000
     plain, pooled = (measure(ALLOCATE | way, 64 * KIB, count)["heap_cycles"] / count
                      for way in (0, POOLED))
-    row("snug_new, all garbage, for each call", plain, pooled, pooled / plain)
+    row("each `snug_new` with its collections, when all nodes die", plain, pooled, pooled / plain)
 
 
 def heap_for(nodes: int, free_share: float) -> int:
@@ -88,7 +97,7 @@ def heap_for(nodes: int, free_share: float) -> int:
 
 
 def misses() -> None:
-    heading("Misses for each node, 1 MiB of nodes", "sliding", "linearised", "times fewer")
+    heading("Cache misses for each node", "After sliding", "After linearising", "Times fewer")
     for name, shape in SHAPES.items():
         slid, placed = (measure(action | shape, heap_for(MIB_OF_NODES, 0.25), MIB_OF_NODES, False)
                         for action in (SLIDE_AND_WALK, LINEARISE_AND_WALK))
@@ -101,7 +110,7 @@ def misses() -> None:
 
 def linearising_cycles() -> None:
     sizes = (MIB_OF_NODES // 100, MIB_OF_NODES // 10, MIB_OF_NODES)
-    heading("Modelled cycles for each node to linearise", *(f"{nodes:,}" for nodes in sizes))
+    heading("Cycles to linearise, for each node", *(f"{nodes:,} nodes" for nodes in sizes))
     for name, shape, free_share in (("tree", 0, 1.1), ("list", LIST, 1.1), ("tree", 0, 0.3)):
         runs = [measure(LINEARISE_AND_WALK | shape, heap_for(nodes, free_share), nodes)
                 for nodes in sizes]
@@ -112,7 +121,7 @@ def linearising_cycles() -> None:
 
 
 def watchdog() -> None:
-    heading("Most modelled cycles between watchdog feeds")
+    heading("Most cycles between watchdog feeds", "Cycles")
     for title, what in (("a pool", COLLECT | POOLED | GARBAGE_BELOW),
                         ("weak references and finalisers", COLLECT | POOLED | WATCHED),
                         ("linearising", LINEARISE_AND_WALK | WATCHED)):
@@ -121,15 +130,17 @@ def watchdog() -> None:
 
 
 def main() -> None:
-    if len(sys.argv) not in (3, 4):
-        sys.exit(__doc__)
     space()
     pool_cycles()
     misses()
     linearising_cycles()
     watchdog()
-    if missed:
-        sys.exit("\nMissed: " + "; ".join(missed))
+    print("Cycles are modelled, for a Cortex-M3")
+    for table in tables:
+        table.show()
+        if args.docs:
+            table.refresh(args.docs)
+    sys.exit(conclude(verdicts))
 
 
 if __name__ == "__main__":

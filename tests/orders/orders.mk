@@ -36,4 +36,6 @@ $(orders_bench)/meter.so: tests/bench/meter.c
 $(call goal,bench-orders,measure pools and linearising against sliding; fails on a missed target)
 CI_GOALS += bench-orders
 bench-orders: $(orders_bench)/bench.elf $(orders_bench)/meter.so
-	@python3 tests/orders/bench.py $^ $(SEED)
+	@PYTHONPATH=tests/bench python3 tests/orders/bench.py $^ $(SEED) \
+	    $(if $(filter bench-docs,$(MAKECMDGOALS)),--docs docs)
+bench-docs: bench-orders
