@@ -161,7 +161,7 @@ SNUG_HOT void *clear_if_scanned(uintptr_t block, size_t size, uint32_t kind)
 
 /* The same as put_in_bin, for memory that may lie outside the range of held objects. */
 SNUG_HOT void add_to_bins(struct snug_space *space, struct snug_bins *bins, uintptr_t block,
-                           size_t size)
+                          size_t size)
 {
     put_in_bin(bins, block, size);
     snug_note_held(space, block);

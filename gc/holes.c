@@ -92,9 +92,8 @@ void snug_keep_spare(void)
     snug_lock();
 
     const uintptr_t hole = space->holes;
-    const size_t room = hole && !snug_heap.spare ? hole_size(space, hole) : 0;
-    if (room >= 8 * size) {
-        snug_heap.spare = cut(space, &space->holes, hole, room, size);
+    if (hole && !snug_heap.spare && hole_size(space, hole) >= 8 * size) {
+        snug_heap.spare = cut(space, &space->holes, hole, hole_size(space, hole), size);
         snug_write_header(space, snug_heap.spare, size, SNUG_KIND_FREE);
     }
     snug_unlock();

@@ -343,7 +343,7 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits);
 uintptr_t snug_take(size_t size, uintptr_t bits);
 
 /* Whether there are quick collections. The checked build reads the marks in headers. */
-#define SNUG_KEEPS_SPARE (SNUG_FOR_SPEED && !SNUG_CHECKED)
+#define SNUG_KEEPS_SPARE (SNUG_CHECKED ? 0 : SNUG_FOR_SPEED)
 
 /* The spare of phases/quick.h: a header, and whole groups of 32 bytes for the map and a word more.
  */

@@ -98,7 +98,7 @@ uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
     const unsigned above = 31 - snug_start_index(address);
     uint32_t starts = *word >> above << above;
 
-    /* Four words a round, in a build for speed. */
+    /* NOLINTBEGIN(misc-redundant-expression): four words a round, in a build for speed */
     while (!starts && !step_back(&word, &starts) &&
            !(SNUG_FOR_SPEED && (step_back(&word, &starts) || step_back(&word, &starts) ||
                                 step_back(&word, &starts)))) {
@@ -106,6 +106,7 @@ uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
             return start_by_page(space, address);
         }
     }
+    /* NOLINTEND(misc-redundant-expression) */
 
     const uintptr_t block = ((uintptr_t)word - space->starts) * (SNUG_BLOCK_BYTES / sizeof *word);
     return block + (uintptr_t)(31 - __builtin_ctz(starts)) * SNUG_GRANULE_BYTES;

@@ -10,7 +10,9 @@
 #endif
 
 /* Whether this collector has quick.h and settled.h, and unrolls loops. */
-#define QUICK (SNUG_KEEPS_SPARE && !EXTENDED)
+enum {
+    QUICK = EXTENDED ? 0 : SNUG_KEEPS_SPARE
+};
 
 /* Unrolling by TIMES(n), since a branch back costs three cycles. */
 #define TIMES(n) (QUICK ? (n) : 1)

@@ -69,7 +69,7 @@ SNUG_INLINE uintptr_t address_at(const struct reader *reader, unsigned index)
     return block + (uintptr_t)index * SNUG_GRANULE_BYTES;
 }
 
-/* Sweeps from `from` up. The loops over words are unrolled, which spares branches. */
+/* Sweeps from `from` up. NOLINTBEGIN(misc-redundant-expression): two words a round */
 static SNUG_APART void sweep_quickly(struct snug_space *space, uintptr_t from)
 {
     const uint32_t *const last = snug_start_word(space->starts, snug_space_end(space));
@@ -108,6 +108,7 @@ static SNUG_APART void sweep_quickly(struct snug_space *space, uintptr_t from)
     }
     end_gaps(&gaps);
 }
+/* NOLINTEND(misc-redundant-expression) */
 
 SNUG_INLINE void collect_quickly(const void *stack_pointer)
 {
