@@ -137,7 +137,7 @@ static inline void snug_set_first_slab(struct snug_pool *pool, const struct snug
 /* Every pool that has been used since snug_init, under the lock. */
 extern struct snug_pool *snug_pools;
 
-/* ---- The hooks that snug_internal.h describes ---- */
+/* ---- The hooks that internal/extensions.h describes ---- */
 
 bool snug_pool_reach(uintptr_t object, uintptr_t address, bool pin);
 void snug_pool_trace(struct snug_slab *slab, const struct snug_visitor *marker);

@@ -69,8 +69,8 @@ SNUG_INLINE void reclaim(const void *stack_pointer)
             sweep(space);
         }
     }
-    if (SNUG_KEEPS_SPARE) {
-        snug_heap.spare = 0; /* it was free memory like any other */
+    snug_heap.spare = 0; /* it was free memory like any other */
+    if (QUICK) {
         forget_settled();
     }
 }

@@ -25,7 +25,7 @@ SNUG_INLINE void clear_starts_between(uintptr_t starts, uintptr_t from, uintptr_
     clear_map(word + 1, last);
 }
 
-/* A walk up through a space.  */
+/* A walk up through a space. */
 struct walk {
     const struct snug_space *space;
     uintptr_t object, end;
@@ -43,7 +43,6 @@ SNUG_INLINE bool step(struct walk *walk, size_t size)
     walk->object += size;
     if (SNUG_UNLIKELY(walk->object >= walk->end)) {
         expect_end(walk->object, walk->end);
-
         return false;
     }
     walk->header = *snug_header_of(walk->object);
@@ -83,14 +82,12 @@ struct gaps {
 
 SNUG_INLINE struct gaps begin_gaps(struct snug_space *space, snug_word *first)
 {
-
     return (struct gaps){space, first, snug_heap.useful_bytes / SNUG_GRANULE_BYTES, 0, 0};
 }
 
 /* Makes a gap a filler, and lists it as a hole unless it is too small to be worth a visit. */
 SNUG_INLINE void add_gap(struct gaps *gaps, uintptr_t gap, size_t granules)
 {
-
     write_filler(gaps->space, gap, granules);
     if (granules >= gaps->useful) {
         *gaps->link = gap;

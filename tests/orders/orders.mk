@@ -23,7 +23,7 @@ orders_bench_sources := tests/orders/bench.c tests/bench/board.c \
     gc/pin.c gc/visit.c gc/idle.c gc/watch.c gc/weak.c gc/final.c $(wildcard gc/pool*.c))
 tests/orders/bench.c.lint := mps2-an385
 
-$(orders_bench)/bench.elf: $(orders_bench_sources) $(wildcard gc/*.h gc/phases/*.h arch/*/*.h)
+$(orders_bench)/bench.elf: $(orders_bench_sources) $(wildcard gc/*.h gc/*/*.h arch/*/*.h)
 	@mkdir -p $(@D)
 	@arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -O2 -flto -flto-partition=one -g -DNDEBUG -ffunction-sections \
 	    -Wl,--gc-sections,--no-warn-rwx-segments -nostartfiles -Ttests/bench/board.ld -Igc -Iarch \
