@@ -500,6 +500,24 @@ static void idle_collects_only_when_half_of_the_free_memory_is_used(void)
     CHECK_EQ(snug_stats().slides, 0);
 }
 
+static void idle_notices_the_half_way_point_among_survivors(void)
+{
+    start_heap(REGION_BYTES);
+    roots[0] = snug_refs(8);
+    for (size_t i = 0; i < 8; i++) {
+        leave_garbage(200);
+        ((void **)roots[0])[i] = snug_bytes(100);
+    }
+    CHECK(snug_idle() && !snug_idle() && snug_stats().slides == 0);
+
+    const size_t half = snug_stats().free_bytes / 2;
+    for (bool due = false; !due;) {
+        leave_garbage(12);
+        due = snug_stats().free_bytes < half;
+        CHECK_EQ(snug_idle(), due);
+    }
+}
+
 static void idle_steps_join_the_pieces_a_budget_at_a_time(void)
 {
     uint32_t slides[2];
@@ -592,7 +610,7 @@ static void idle_marking_may_give_way_at_any_point(void)
     CHECK(patience > 10);
 }
 
-static void idle_marking_may_give_way_in_a_rescan(void)
+static void give_way_in_a_table(bool untyped)
 {
     const size_t count = SNUG_MARK_STACK_DEPTH + 40;
     bool finished = false;
@@ -600,7 +618,7 @@ static void idle_marking_may_give_way_in_a_rescan(void)
     for (patience = 0; !finished; patience++) {
         start_heap(REGION_BYTES);
         snug_set_idle(REGION_BYTES, work_arrives_at_last);
-        roots[0] = snug_refs(count);
+        roots[0] = untyped ? snug_alloc(count * sizeof(void *)) : snug_refs(count);
         for (size_t i = 0; i < count; i++) {
             ((void **)roots[0])[i] = snug_refs(1);
         }
@@ -612,6 +630,16 @@ static void idle_marking_may_give_way_in_a_rescan(void)
         finished = snug_stats().collections;
         CHECK_EQ(collect(), footprint(count * sizeof(void *)) + count * footprint(sizeof(void *)));
     }
+}
+
+static void idle_marking_may_give_way_in_a_rescan(void)
+{
+    give_way_in_a_table(true);
+}
+
+static void idle_marking_may_give_way_while_an_array_waits(void)
+{
+    give_way_in_a_table(false);
 }
 
 static void feed(void)
@@ -676,10 +704,12 @@ int main(void)
     RUN(an_object_gets_and_keeps_the_kind_of_memory_that_it_asks_for);
     RUN(a_list_across_banks_slides_within_each);
     RUN(idle_collects_only_when_half_of_the_free_memory_is_used);
+    RUN(idle_notices_the_half_way_point_among_survivors);
     RUN(idle_steps_join_the_pieces_a_budget_at_a_time);
     RUN(idle_marking_gives_way_and_an_allocation_does_not);
     RUN(idle_marking_may_give_way_at_any_point);
     RUN(idle_marking_may_give_way_in_a_rescan);
+    RUN(idle_marking_may_give_way_while_an_array_waits);
     RUN(the_watchdog_is_fed_during_collections_until_it_is_removed);
     RUN(a_new_heap_forgets_the_hooks_of_the_old);
     return check_summary();
