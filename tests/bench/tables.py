@@ -40,8 +40,8 @@ class Table:
         if len(pages) != 1:
             sys.exit(f"{len(pages)} pages in {folder} have {comment}")
         before, after = pages[0].read_text().split(comment)
-        after = re.sub(r"\A\n(\|.*\n)*", "", after)
-        pages[0].write_text(f"{before}{comment}\n{self.markdown()}{after}")
+        after = re.sub(r"\A\n(\|.*\n)*\n?", "", after)
+        pages[0].write_text(f"{before}{comment}\n{self.markdown()}\n{after}".rstrip() + "\n")
 
 
 def conclude(verdicts):
