@@ -133,29 +133,45 @@ static void mark_slots(void **from, void **to)
     end_marking(&pass);
 }
 
-/* A word also keeps an object that starts up to `window` bytes above it. */
-static SNUG_UNCHECKED_READS void scan(const void *from, const void *to, size_t window)
+/* A scanned word also keeps an object that starts up to `window` bytes above it. */
+static SNUG_APART void reach_near(uintptr_t value, size_t window)
 {
     _Static_assert((int)SNUG_WINDOW_BYTES <= (int)SNUG_GRANULE_BYTES,
                    "the window spans one object at most");
+
+    pace(PACE_OBJECT);
+    reach_apart(value, true);
+    if (window && (EXTENDED || snug_is_start(snug_heap.space.starts, value + window))) {
+        reach_apart(value + window, true);
+    }
+}
+
+static SNUG_UNCHECKED_READS void scan(const void *from, const void *to, size_t window)
+{
     const struct snug_space *const space = &snug_heap.space;
     const uintptr_t low = space->base - window;
     const size_t span = space->bytes + window;
     /* A range's ragged ends cannot hold a whole, aligned pointer. */
-    const uintptr_t first = ((uintptr_t)from + sizeof(snug_word) - 1) & -sizeof(snug_word);
-    const uintptr_t end = (uintptr_t)to & -sizeof(snug_word);
+    const snug_word *word =
+        (const snug_word *)(((uintptr_t)from + sizeof *word - 1) & -sizeof *word);
+    const uintptr_t end = (uintptr_t)to & -sizeof *word;
 
-    for (const snug_word *word = (const snug_word *)first; (uintptr_t)word < end && pace(PACE_WORD);
-         word++) {
-        word = skip_others(word, end, low, span);
+    for (; QUICK && (uintptr_t)(word + 8) <= end; word += 8) {
+        SNUG_OPAQUE(word);
+        REPEAT(i, 8)
+        {
+            const uintptr_t value = word[i];
 
-        const uintptr_t value = *word;
-        if (SNUG_UNLIKELY(value - low < span || (EXTENDED && value && space->next))) {
-            pace(PACE_OBJECT);
-            reach_apart(value, true);
-            if (window && (EXTENDED || snug_is_start(space->starts, value + window))) {
-                reach_apart(value + window, true);
+            if (SNUG_UNLIKELY(value - low < span)) {
+                reach_near(value, window);
             }
+        }
+    }
+    for (; (uintptr_t)word < end && pace(PACE_WORD); word++) {
+        const uintptr_t value = *word;
+
+        if (SNUG_UNLIKELY(value - low < span || (EXTENDED && value && space->next))) {
+            reach_near(value, window);
         }
     }
 }
