@@ -7,6 +7,10 @@ $(call soak_program,soak_tasks,tasks,300000,kernel)
 $(call test,soak_bare,$(HOSTS))
 $(call test,soak_tasks,mps2-an385 mps2-an386 virt)
 
+$(call soak_program,soak_roomy,tasks,300000,kernel)
+soak_roomy.cflags += -DROOMY
+$(call test,soak_roomy,mps2-an385 virt)
+
 $(call soak_program,long_soak_bare,bare,1000000000)
 $(call soak_program,long_soak_tasks,tasks,50000000,kernel)
 

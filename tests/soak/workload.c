@@ -9,9 +9,14 @@
 #include "snug_check.h"
 #include "snug_internal.h"
 
+/* The same live data, in a heap that has room for quick collections. */
+#ifndef ROOMY
+#define ROOMY 0
+#endif
+
 enum {
-    HEAP_BYTES = 64 * 1024,
-    LIVE_PERCENT = 90,
+    HEAP_BYTES = (ROOMY ? 96 : 64) * 1024,
+    LIVE_PERCENT = ROOMY ? 60 : 90,
     ENTRIES = 432,
     LONGEST_PAYLOAD = 224,
     /* What tasks that are stopped half way, and stale words, may add to the live bytes. */
@@ -40,6 +45,7 @@ static struct worker {
 } workers[MOST_WORKERS];
 
 static size_t entries_each, share_bytes;
+static bool had_spare;
 
 static uint32_t below(struct worker *worker, uint32_t bound)
 {
@@ -154,6 +160,7 @@ void report(uint32_t allocations)
     size_t held_bytes = 0;
 
     snug_lock();
+    had_spare |= snug_has_spare();
     snug_collect();
     for (size_t i = 0; i < ENTRIES; i++) {
         held_bytes += entries[i] ? cost_of(entries[i]->length) : 0;
@@ -179,6 +186,7 @@ void finish_workload(void)
     for (size_t i = 0; i < ENTRIES; i++) {
         check_entry(entries[i]);
     }
-    CHECK(stats.collections < UINT32_MAX - UNTIL_WRAP && stats.slides < UINT32_MAX - UNTIL_WRAP);
+    CHECK(stats.collections < UINT32_MAX - UNTIL_WRAP);
+    CHECK(ROOMY ? had_spare || !SNUG_KEEPS_SPARE : stats.slides < UINT32_MAX - UNTIL_WRAP);
     CHECK(stats.rescans < UINT32_MAX - UNTIL_WRAP);
 }
