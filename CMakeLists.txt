@@ -12,7 +12,7 @@ include(tools/cmake/targets.cmake)
 if(PROJECT_IS_TOP_LEVEL)
     include(CMakePackageConfigHelpers)
     write_basic_package_version_file(snug-config-version.cmake
-        COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+        COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
     install(DIRECTORY arch gc kernel DESTINATION share/snug)
     install(DIRECTORY tools/heapview DESTINATION share/snug/tools PATTERN __pycache__ EXCLUDE)
     install(PROGRAMS tools/snug_report.py tools/snug_gdb.py DESTINATION share/snug/tools)

@@ -13,7 +13,7 @@
 #include "snug_bump.h"
 #include "snug_declare.h"
 
-#define SNUG_VERSION "0.1.0"
+#define SNUG_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {
