@@ -17,7 +17,7 @@ from yardstick import HEAP, HERE, build_mixed, build_snug, runner, table_in
 
 # How much a cost for each item may grow in a heap 128 times as large, or a crowd of ten times.
 GROWTH = 1.3
-# The phases whose contract makes each call linear in the crowd, so that it may grow tenfold.
+# The phases in which each call searches a list, and so may grow tenfold.
 LINEAR = {"ranges": (0, 2), "tasks": (0, 2), "large fixed blocks": (2,),
           "finalisers, of objects that then grow": (2,)}
 
