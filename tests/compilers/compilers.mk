@@ -75,13 +75,14 @@ $(call compilers_lacking,builtin,$(user_code),microbit+clang+Os,$(call clang_wit
 gcc_levels := +O0 +Og +Os + +O3 +O0+lto +Os+lto +lto +O3+lto
 levels := $(gcc_levels) $(patsubst %,+clang%,$(filter-out +Og,$(gcc_levels)))
 folders_for = $(patsubst %+,%,$(foreach b,$1,$(addprefix $b,$2)))
-matrix_boards := microbit mps2-an385 sifive_e
+# QEMU runs sifive_e several times slower than virt.
+matrix_boards := microbit mps2-an385 virt
 
 $(call compilers_test,called,$(call folders_for,$(HOSTS:=+plain),$(levels)),test-compilers)
 $(call compilers_test,called preempted user_code words, \
     $(call folders_for,$(matrix_boards),$(levels)),test-compilers)
 # At -O0, a board with 16 KiB has too small a main stack for this one.
-$(call compilers_test,allocation,$(filter-out $(foreach b,microbit sifive_e,$b+O0% $b+clang+O0%), \
+$(call compilers_test,allocation,$(filter-out microbit+O0% microbit+clang+O0%, \
     $(call folders_for,$(matrix_boards),$(levels))),test-compilers)
 $(foreach name,loops user_code,$(call compilers_variant,header_$(name), \
     $(compilers_header_$(name).sources),$(call folders_for,$(matrix_boards),+Os + +O3+lto),,test-compilers))
