@@ -61,12 +61,16 @@ class Bench:
 
 def against_peers(bench, pool):
     fastest, smallest = best_peers("cycles_per_object"), best_peers("smallest_heap")
-    speed, memory = [], []
+    speed, memory, pauses = [], [], []
+    # The shortest of the other collector's worst calls.
+    peer_pause = min(int(row["worst_call"]) for row in peers()
+                     if row["peer"] == "micropython" and row["worst_call"].isdigit())
     rows = [["Workload", "Snug", "newlib", "Fastest peer", "Ratio", "Worst call", "Snug's heap",
              "Smallest peer", "Ratio"]]
     for name, (snug, newlib, heap) in zip(SIX, pool.map(bench.row, SIX)):
         speed.append(fastest[name][0] / snug["cycles"])
         memory.append(smallest[name][0] / heap)
+        pauses.append(snug["worst_call"])
         rows.append([name, f"{snug['cycles']:.1f}", f"{newlib['cycles']:.1f}",
                      "{1} {0:.1f}".format(*fastest[name]), f"{speed[-1]:.2f}", snug["worst_call"],
                      heap, "{1} {0:,.0f}".format(*smallest[name]), f"{memory[-1]:.3f}"])
@@ -74,7 +78,9 @@ def against_peers(bench, pool):
     rows.append(["geometric mean", "", "", "", f"{speed:.2f}", "", "", "", f"{memory:.3f}"])
     return Table("peers", "Cycles per object, and the smallest heap in bytes", rows), [
         (f"{speed:.2f} times the best peers' speed (at least {FLOOR_SPEED})", speed >= FLOOR_SPEED),
-        (f"{memory:.3f} times less memory (at least {FLOOR_MEMORY})", memory >= FLOOR_MEMORY)]
+        (f"{memory:.3f} times less memory (at least {FLOOR_MEMORY})", memory >= FLOOR_MEMORY),
+        (f"no call takes over {max(pauses)} cycles (at most {peer_pause // 2}, half MicroPython's)",
+         max(pauses) <= peer_pause // 2)]
 
 
 def shapes(bench, pool):
