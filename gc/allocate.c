@@ -10,7 +10,7 @@ enum {
 /* A large hole is the chance to keep a spare. NOLINTNEXTLINE(misc-no-recursion) */
 static SNUG_APART size_t advance_to_large(size_t granules)
 {
-    snug_keep_spare();
+    snug_keep_spare(0);
     return snug_advance(granules);
 }
 
@@ -160,9 +160,9 @@ SNUG_INLINE uintptr_t obtain(size_t size, snug_taker *take, uintptr_t context,
             slid = snug_heap.fragmented || snug_heap.retrying;
             snug_heap.collector->collect(stack_pointer, slid);
             snug_heap.retrying = true;
-        }
-        if (SNUG_KEEPS_SPARE && object && snug_heap.retrying) {
-            snug_keep_spare();
+            if (SNUG_KEEPS_SPARE) {
+                snug_keep_spare(size);
+            }
         }
         snug_heap.retrying = false;
         snug_unlock();

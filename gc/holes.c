@@ -68,8 +68,9 @@ uintptr_t snug_take_from(struct snug_space *space, size_t size, uint32_t bits)
 
     } while (link != rover);
 
-    /* When most of what a sweep found went unused, another would do no better. */
-    if (space->swept && unused > space->swept - space->swept / 3) {
+    /* When most of what a sweep found went unused, another would do no better. A large request
+     * proves nothing, since it comes while the holes are still being used. */
+    if (size < SNUG_LARGE_BYTES && space->swept && unused > space->swept - space->swept / 3) {
         snug_heap.fragmented = true;
     }
     return 0;
@@ -81,7 +82,7 @@ uintptr_t snug_take(size_t size, uintptr_t bits)
     return snug_take_from(&snug_heap.space, size, (uint32_t)bits);
 }
 
-void snug_keep_spare(void)
+void snug_keep_spare(size_t request)
 {
     struct snug_space *const space = &snug_heap.space;
     const size_t size = snug_spare_size(space);
@@ -92,7 +93,7 @@ void snug_keep_spare(void)
     snug_lock();
 
     const uintptr_t hole = space->holes;
-    if (hole && !snug_heap.spare && hole_size(space, hole) >= 8 * size) {
+    if (hole && !snug_heap.spare && hole_size(space, hole) >= request + 8 * size) {
         snug_heap.spare = cut(space, &space->holes, hole, hole_size(space, hole), size);
         snug_write_header(space, snug_heap.spare, size, SNUG_KIND_FREE);
     }

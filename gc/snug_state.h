@@ -17,7 +17,7 @@ struct snug_space {
     uintptr_t held_from, held_to; /* explicitly pinned and fixed objects start in this range */
     size_t swept; /* the free bytes that the last collection found, if it did not slide */
     uintptr_t first_gap, slide_end; /* in a slide, only objects between these move */
-    uintptr_t later_holes;          /* and the holes above those, if it stops short */
+    snug_word later_holes;          /* and the holes above those, if it stops short */
     struct snug_space *next;
     uint32_t dirty;        /* the first page with grey objects, counted from 1 */
     uint8_t forward_shift; /* where a mover's new address starts in its header */

@@ -91,15 +91,16 @@ SNUG_INLINE bool step_back(const uint32_t **word, uint32_t *starts)
     return *starts;
 }
 
-uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
+/* snug_find_start for an address whose own block has no start below it. */
+static SNUG_APART uintptr_t start_in_earlier_block(const struct snug_space *space,
+                                                   uintptr_t address)
 {
     const uint32_t *word = snug_start_word(space->starts, address);
     const uintptr_t last = (uintptr_t)word - SEARCH_BLOCKS * sizeof *word;
-    const unsigned above = 31 - snug_start_index(address);
-    uint32_t starts = *word >> above << above;
+    uint32_t starts;
 
     /* NOLINTBEGIN(misc-redundant-expression): four words a round, in a build for speed */
-    while (!starts && !step_back(&word, &starts) &&
+    while (!step_back(&word, &starts) &&
            !(SNUG_FOR_SPEED && (step_back(&word, &starts) || step_back(&word, &starts) ||
                                 step_back(&word, &starts)))) {
         if ((uintptr_t)word == last) {
@@ -110,6 +111,16 @@ uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
 
     const uintptr_t block = ((uintptr_t)word - space->starts) * (SNUG_BLOCK_BYTES / sizeof *word);
     return block + (uintptr_t)(31 - __builtin_ctz(starts)) * SNUG_GRANULE_BYTES;
+}
+
+uintptr_t snug_find_start(const struct snug_space *space, uintptr_t address)
+{
+    const uint32_t starts =
+        *snug_start_word(space->starts, address) >> (31 - snug_start_index(address));
+
+    return starts ? (address / SNUG_GRANULE_BYTES - (uintptr_t)__builtin_ctz(starts)) *
+                        SNUG_GRANULE_BYTES
+                  : start_in_earlier_block(space, address);
 }
 
 uintptr_t snug_find(const struct snug_space *space, uintptr_t address)

@@ -61,7 +61,8 @@ SNUG_INLINE bool snug_has_spare(void)
            snug_size_by_map(space, spare, size) == size;
 }
 
-/* Cuts a spare from the lowest hole, if one is wanted and that has eight times the room. */
-void snug_keep_spare(void);
+/* Cuts a spare from the lowest hole, if one is wanted and that has room for eight beside `request`.
+ */
+void snug_keep_spare(size_t request);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "mark.h"
 #include "quick.h"
+#include "settled.h"
 #include "slide.h"
 #include "sweep.h"
 
@@ -32,6 +33,10 @@ SNUG_INLINE void unmark(struct snug_space *space)
 SNUG_INLINE bool mark_all(const void *stack_pointer)
 {
     mark(stack_pointer);
+    if (QUICK && snug_heap.unmarked_bytes) {
+        mark_from_settled();
+        drain();
+    }
     if (EXTENDED) {
         snug_extras.may_give_way = false;
         snug_extras.stale_marks = snug_extras.giving_way;
@@ -75,6 +80,33 @@ SNUG_INLINE void reclaim(const void *stack_pointer)
     }
 }
 
+/* Marks and sweeps: quickly if there is a spare, and above the settled objects if there are any. */
+SNUG_INLINE void collect_by_short_cuts(const void *stack_pointer)
+{
+    struct snug_space *const space = &snug_heap.space;
+    const size_t skipped = bytes_to_pass_over();
+    const uintptr_t from = space->base + skipped;
+
+    if (snug_has_spare()) {
+        copy_starts(space, from);
+    } else {
+        snug_heap.spare = 0;
+    }
+    snug_heap.unmarked_bytes = skipped;
+    (void)mark_all(stack_pointer);
+    snug_heap.unmarked_bytes = 0;
+    snug_heap.collections++;
+
+    const size_t live_bytes =
+        is_quick() ? reclaim_quickly(space, from) : sweep_from(space, from, &space->holes);
+    if (skipped) {
+        judge_short_sweep();
+    } else {
+        snug_heap.live_bytes = live_bytes;
+        find_settled();
+    }
+}
+
 static void collect(const void *stack_pointer, bool sliding)
 {
     snug_seal();
@@ -98,8 +130,8 @@ static void collect(const void *stack_pointer, bool sliding)
             unmark(space);
         }
     }
-    if (QUICK && !sliding && snug_has_spare()) {
-        collect_quickly(stack_pointer);
+    if (QUICK && !sliding) {
+        collect_by_short_cuts(stack_pointer);
     } else if (mark_all(stack_pointer)) {
         reclaim(stack_pointer);
     } else {

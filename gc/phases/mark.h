@@ -27,7 +27,8 @@ SNUG_INLINE void trace_array_by(bool quick, struct slots array, struct slots *wa
             mark_slot(&pass, array.from[i]);
         }
     }
-    if (array.from <= last && waiting && !waiting->from) {
+    /* With pools it goes on: each pause would have the same slabs traced again. */
+    if (array.from <= last && waiting && !waiting->from && !(EXTENDED && snug_heap.cells)) {
         *waiting = array;
     } else {
         each_slot(&pass, MARKING, array.from, (uintptr_t)array.to);

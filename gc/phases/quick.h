@@ -11,8 +11,7 @@
 #ifndef SNUG_PHASES_QUICK_H
 #define SNUG_PHASES_QUICK_H
 
-#include "mark.h"
-#include "settled.h"
+#include "reach.h"
 #include "sweep.h"
 
 enum {
@@ -110,38 +109,20 @@ static SNUG_APART void sweep_quickly(struct snug_space *space, uintptr_t from)
 }
 /* NOLINTEND(misc-redundant-expression) */
 
-SNUG_INLINE void collect_quickly(const void *stack_pointer)
+/* Ends a marking in the copy, and returns the bytes that are not free. */
+SNUG_INLINE size_t reclaim_quickly(struct snug_space *space, uintptr_t from)
 {
-    struct snug_space *const space = &snug_heap.space;
     const size_t spare_size = snug_spare_size(space);
-    const size_t skipped = bytes_to_pass_over();
 
-    copy_starts(space, space->base + skipped);
-    snug_heap.unmarked_bytes = skipped;
-    mark(stack_pointer);
-    if (skipped) {
-        mark_from_settled();
-        drain();
-    }
-    snug_notify(SNUG_EVENT_MARKED, &marker);
-    snug_heap.marking = false;
-    snug_heap.unmarked_bytes = 0;
-
-    if (snug_heap.spare >= space->base + skipped) {
+    if (snug_heap.spare >= from) {
         strike(snug_heap.unreached, snug_heap.spare);
     }
-    sweep_quickly(space, space->base + skipped);
+    sweep_quickly(space, from);
     snug_heap.unreached = 0;
-    snug_heap.collections++;
-    if (skipped) {
-        judge_short_sweep();
-    } else {
-        snug_heap.live_bytes = space->bytes - space->swept - spare_size;
-        find_settled();
-    }
     if (space->swept < LEAST_FREE_SPARES * spare_size) {
         snug_heap.spare = 0;
     }
+    return space->bytes - space->swept - spare_size;
 }
 
 #endif

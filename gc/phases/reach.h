@@ -39,9 +39,11 @@ SNUG_INLINE void reach_in_header(struct pass *pass, uintptr_t pointer, bool pin)
     if (pin && snug_heap.sliding && !snug_is_free(header)) {
         snug_store_flag(object, header | SNUG_PINNED, SNUG_PINNED);
     }
-    if (is_cells(header) ? snug_cells(object)->reach(object, pointer, pin)
-                         : SNUG_LIKELY(!(header & SNUG_MARKED) &&
-                                       low_bits(header) != low_bits(SNUG_KIND_FREE))) {
+    if (SNUG_FOR_SPEED && SNUG_LIKELY(!low_bits(header))) {
+        snug_store_flag(object, header + SNUG_MARKED, SNUG_MARKED);
+    } else if (is_cells(header) ? snug_cells(object)->reach(object, pointer, pin)
+                                : SNUG_LIKELY(!(header & SNUG_MARKED) &&
+                                              low_bits(header) != low_bits(SNUG_KIND_FREE))) {
         snug_store_flag(object, header | SNUG_MARKED, SNUG_MARKED);
         if (low_bits(header)) {
             push(&pass->top, object);

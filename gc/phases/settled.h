@@ -1,4 +1,4 @@
-/* Short sweeps: quick collections that pass over the settled objects at the bottom of the heap.
+/* Short sweeps, which pass over the settled objects at the bottom of the heap.
  *
  * Firmware builds its configuration first and keeps it. When two full sweeps running have found no
  * hole below some address, the next few take every object there to be live. They read its slots in
@@ -14,7 +14,7 @@ enum {
     WARY_ROUNDS = 8,   /* full ones in a row, after a short one that found too little */
 };
 
-/* The bytes that a quick collection may pass over. */
+/* The bytes that a sweep may pass over. */
 SNUG_INLINE size_t bytes_to_pass_over(void)
 {
     const struct snug_extension *extension = snug_heap.extensions;
@@ -30,9 +30,9 @@ SNUG_INLINE size_t bytes_to_pass_over(void)
                : 0;
 }
 
-static SNUG_APART void mark_from_settled(void)
+SNUG_INLINE void mark_from_settled_by(bool quick)
 {
-    struct pass pass = begin_marking(true);
+    struct pass pass = begin_marking(quick);
     struct shape shape = NO_SHAPE;
     uintptr_t next = snug_heap.space.base;
 
@@ -57,12 +57,15 @@ static SNUG_APART void mark_from_settled(void)
         }
         /* A leaf is likely next. A large one has no small size, and waits for the case above. */
         header = *snug_header_of(next);
-        if (SNUG_LIKELY(!snug_may_hold_pointers(header))) {
-            next += snug_small_size(header);
-        }
+        next += snug_may_hold_pointers(header) ? 0 : snug_small_size(header);
     } while (SNUG_LIKELY(next < pass.base));
     expect_end(next, pass.base);
     end_marking(&pass);
+}
+
+static SNUG_APART void mark_from_settled(void)
+{
+    is_quick() ? mark_from_settled_by(true) : mark_from_settled_by(false);
 }
 
 /* `live_bytes` is still as the last full collection found it. */

@@ -14,12 +14,12 @@
 #include "update.h"
 
 /* Sweeps what a bounded slide leaves where it is. */
-SNUG_INLINE uintptr_t sweep_the_rest(struct snug_space *space)
+SNUG_INLINE void sweep_the_rest(struct snug_space *space)
 {
-    if (!EXTENDED || space->slide_end == snug_space_end(space)) {
-        return 0;
+    space->later_holes = 0;
+    if (space->slide_end != snug_space_end(space)) {
+        snug_heap.live_bytes += sweep_from(space, space->slide_end, &space->later_holes);
     }
-    return sweep_from(space, space->slide_end);
 }
 
 SNUG_INLINE void slide(const void *stack_pointer)
@@ -27,7 +27,7 @@ SNUG_INLINE void slide(const void *stack_pointer)
     for (struct snug_space *space = &snug_heap.space; space; space = next_space(space)) {
         plan(space);
         if (EXTENDED) {
-            space->later_holes = sweep_the_rest(space);
+            sweep_the_rest(space);
         }
     }
     update(stack_pointer);

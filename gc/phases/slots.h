@@ -159,10 +159,11 @@ SNUG_INLINE bool is_simple(const struct pass *pass, struct shape *shape, uint32_
     if ((slots | words) - 1 >= (1U << SIMPLE_WORDS) - 1) {
         return false;
     }
-    /* Scanned words differ from slots only in that they pin, and a quick collection pins nothing.
+    /* Scanned words differ from slots only in a slide, where they pin, and at the edge of a cell.
      */
-    *shape = pass->quick ? (struct shape){header, slots | words, 0}
-                         : (struct shape){header, slots, words};
+    const bool alike = pass->quick || !(snug_heap.sliding || (EXTENDED && snug_heap.cells));
+    *shape =
+        alike ? (struct shape){header, slots | words, 0} : (struct shape){header, slots, words};
     return true;
 }
 

@@ -73,6 +73,11 @@ SNUG_INLINE bool unmark_and_step(struct walk *walk)
     return step(walk, size_here(walk));
 }
 
+SNUG_INLINE bool step_to_live(struct walk *walk)
+{
+    return unmark_and_step(walk) && SNUG_LIKELY(walk->header & SNUG_MARKED);
+}
+
 /* The gaps that a sweep has found. Sizes are in granules. */
 struct gaps {
     struct snug_space *space;
@@ -105,8 +110,9 @@ SNUG_INLINE void end_gaps(const struct gaps *gaps)
     gaps->space->swept = (gaps->listed + gaps->wasted) * SNUG_GRANULE_BYTES;
 }
 
-/* Sweeps from `object` to the end, and returns the first hole. */
-static SNUG_NOINLINE uintptr_t sweep_from(struct snug_space *space, uintptr_t object)
+/* Sweeps from `object` to the end, and returns the live bytes there. `holes` gets the first hole,
+ * once the list is whole. */
+static SNUG_NOINLINE size_t sweep_from(struct snug_space *space, uintptr_t object, snug_word *holes)
 {
     struct walk walk = begin_walk(space, object);
     snug_word first = 0;
@@ -123,17 +129,17 @@ static SNUG_NOINLINE uintptr_t sweep_from(struct snug_space *space, uintptr_t ob
                 break;
             }
         }
-        while (unmark_and_step(&walk) && walk.header & SNUG_MARKED) {
+        while (step_to_live(&walk) && (!QUICK || step_to_live(&walk))) {
         }
     }
     end_gaps(&gaps);
-    snug_heap.live_bytes += walk.end - object - space->swept;
-    return first;
+    *holes = first;
+    return walk.end - object - space->swept;
 }
 
 SNUG_INLINE void sweep(struct snug_space *space)
 {
-    space->holes = sweep_from(space, space->base);
+    snug_heap.live_bytes += sweep_from(space, space->base, &space->holes);
 }
 
 #endif

@@ -147,7 +147,7 @@ static void keep_spare(void)
 {
     snug_lock();
     snug_seal();
-    snug_keep_spare();
+    snug_keep_spare(0);
     snug_unlock();
     EXPECT(snug_has_spare());
 }
