@@ -36,8 +36,11 @@ enum {
 /* Sweeps one scenario as a test case, and fails unless every instruction was reached. */
 void sweep(const struct scenario *scenario);
 
-#define SWEEP(function, ...) \
-    sweep(&(const struct scenario){.name = #function, .act = (function), __VA_ARGS__})
+#define SWEEP(function, ...)                                                                     \
+    do { /* On the stack, it would be stale words until its turn. */                             \
+        static const struct scenario each = {.name = #function, .act = (function), __VA_ARGS__}; \
+        sweep(&each);                                                                            \
+    } while (0)
 
 /* CHECK, and on failure also says which instruction was interrupted. */
 #define EXPECT(condition) ((condition) ? (void)0 : sweep_fail(__FILE__, __LINE__, #condition))
