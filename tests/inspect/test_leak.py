@@ -99,7 +99,7 @@ class InCollection(unittest.TestCase):
             "continue",
             "snug census",
             "delete",
-            "break sweep",
+            "rbreak ^sweep_\\(from\\|quickly\\)",
             "continue",
             "snug census",
             "delete",
