@@ -8,8 +8,7 @@
 #define SNUG_LINKED_HOLE_BYTES (2 * sizeof(snug_word))
 
 /* A hole costs more to visit than it gives if the next request is unlikely to fit. So the least
- * that a sweep lists follows the size of the requests that start collections, between these bounds.
- */
+ * that a sweep lists follows the size of the requests that start collections, within these. */
 enum {
     SNUG_LEAST_USEFUL_BYTES = 16,
     SNUG_MOST_USEFUL_BYTES = 288
@@ -61,8 +60,7 @@ SNUG_INLINE bool snug_has_spare(void)
            snug_size_by_map(space, spare, size) == size;
 }
 
-/* Cuts a spare from the lowest hole, if one is wanted and that has room for eight beside `request`.
- */
+/* Cuts a spare, if one is wanted, from a lowest hole that has room for eight and `request`. */
 void snug_keep_spare(size_t request);
 
 #endif

@@ -9,7 +9,7 @@
 #define EXTENDED 0
 #endif
 
-/* Whether this collector has quick.h and settled.h, and unrolls loops. */
+/* Whether this collector has the short cuts of quick.h and settled.h, and unrolls loops. */
 enum {
     QUICK = EXTENDED ? 0 : SNUG_KEEPS_SPARE
 };

@@ -8,7 +8,7 @@
 #include "reach.h"
 
 /* Slots of a reference array. The rest of a long one waits while the stack is emptied, and so
- * overflows nothing. One array can wait at a time. */
+ * overflows nothing. One array can wait at a time, and none where `waiting` is NULL. */
 struct slots {
     snug_word *from, *to;
 };
@@ -69,7 +69,7 @@ static SNUG_APART void trace(uintptr_t object, struct slots *waiting)
     } else if (SNUG_FOR_SPEED && (header & SNUG_TYPE_MASK) == SNUG_KIND_REFS) {
         trace_array((snug_word *)object, (snug_word *)end, waiting);
     } else if (is_quick() && snug_is_free(header)) {
-        snug_set_start(snug_heap.unreached, object);
+        snug_set_start(snug_heap.unreached, object); /* see reach_in_map */
     } else {
         trace_other(object, header, end);
     }

@@ -74,8 +74,7 @@ SNUG_INLINE void each_slot(struct pass *pass, enum pass_name name, snug_word *sl
     }
 }
 
-/* Steps over words whose value is not in [low, low + span), which most are not. It may stop early.
- */
+/* Steps over words whose value is not in [low, low + span), as most are not. It may stop early. */
 SNUG_INLINE SNUG_UNCHECKED_READS const snug_word *skip_others(const snug_word *word, uintptr_t end,
                                                               uintptr_t low, size_t span)
 {
@@ -159,8 +158,7 @@ SNUG_INLINE bool is_simple(const struct pass *pass, struct shape *shape, uint32_
     if ((slots | words) - 1 >= (1U << SIMPLE_WORDS) - 1) {
         return false;
     }
-    /* Scanned words differ from slots only in a slide, where they pin, and at the edge of a cell.
-     */
+    /* Scanned words differ from slots only in a slide, and at the edge of a cell. */
     const bool alike = pass->quick || !(snug_heap.sliding || (EXTENDED && snug_heap.cells));
     *shape =
         alike ? (struct shape){header, slots | words, 0} : (struct shape){header, slots, words};
