@@ -338,11 +338,14 @@ static uint32_t run_all(void)
         const struct landing last = landing;
         const uint32_t last_delay = delay_counts;
 
-        /* The clock's phase can make a whole stride overshoot. */
-        delay_counts += stride;
-        for (run(); !follows(&last); run()) {
-            delay_counts--;
-            EXPECT(delay_counts > last_delay && "no instruction is skipped");
+        /* The clock's phase can make a step overshoot, and the next run has another phase. */
+        for (uint32_t tries = 0;; tries++) {
+            EXPECT(tries < 8 * stride && "no instruction is skipped");
+            delay_counts = last_delay + stride - tries % stride;
+            run();
+            if (follows(&last)) {
+                break;
+            }
         }
         if (landing.instruction != last.instruction && landing.stage == DURING) {
             landings++;
