@@ -20,6 +20,8 @@ enum {
     POISON = 0xDB,
     SLOW_TICK_HZ = 10, /* a run is over before the first */
     SCRUBBED_WORDS = 48,
+    SETBACK = 64, /* instructions */
+    MOST_SETBACKS = 8,
 };
 
 enum stage {
@@ -330,6 +332,7 @@ static uint32_t run_all(void)
 {
     const uint32_t stride = snug_board_count_hz() / 1000000 * probe_instruction_ns / 1000;
     uint32_t landings = 0;
+    unsigned setbacks = 0;
 
     delay_counts = 1;
     run();
@@ -338,14 +341,17 @@ static uint32_t run_all(void)
         const struct landing last = landing;
         const uint32_t last_delay = delay_counts;
 
-        /* The clock's phase can make a step overshoot, and the next run has another phase. */
-        for (uint32_t tries = 0;; tries++) {
-            EXPECT(tries < 8 * stride && "no instruction is skipped");
-            delay_counts = last_delay + stride - tries % stride;
+        /* The clock's phase can make a whole stride overshoot. */
+        delay_counts += stride;
+        for (run(); !follows(&last) && --delay_counts > last_delay;) {
             run();
-            if (follows(&last)) {
-                break;
-            }
+        }
+        /* An earlier run can leave this one a few instructions longer. Go back, and over again. */
+        if (delay_counts == last_delay) {
+            EXPECT(setbacks++ < MOST_SETBACKS && "no instruction is skipped");
+            delay_counts = last_delay > SETBACK * stride ? last_delay - SETBACK * stride : 1;
+            run();
+            continue;
         }
         if (landing.instruction != last.instruction && landing.stage == DURING) {
             landings++;
