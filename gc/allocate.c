@@ -48,10 +48,10 @@ SNUG_INLINE size_t advance(size_t granules, bool any_size)
         }
         if (SNUG_LIKELY(run)) {
             *snug_header_of(heap->cursor * SNUG_GRANULE_BYTES) =
-                (uint32_t)(run << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
+                snug_small_header(run, SNUG_KIND_FREE);
         }
 
-        run = small_hole_granules(hole);
+        run = snug_filler_granules(hole, SNUG_KIND_FREE);
         if (any_size) {
             const size_t large =
                 ((const volatile uint32_t *)sizes)[hole / SNUG_PAGE_BYTES] / SNUG_GRANULE_BYTES;
@@ -113,7 +113,7 @@ SNUG_INLINE void *finish_small(void *object, size_t granules, uint32_t kind)
          word -= 2) {
         word[-1] = 0;
     }
-    words[-1] = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
+    words[-1] = snug_small_header(granules, kind);
     return object;
 }
 
@@ -250,10 +250,7 @@ void *snug_try_unchecked(size_t data_bytes, uint32_t kind)
     if (data_bytes > SNUG_SMALL_DATA_BYTES || snug_port_in_interrupt()) {
         return NULL;
     }
-    if (snug_heap.limit - snug_heap.cursor < granules) {
-        (void)snug_advance(granules);
-    }
-    void *const object = bump_bytes(granules);
+    void *const object = snug_try_bump(granules, SNUG_KIND_BYTES, false);
     return object ? finish_small(object, granules, kind) : NULL;
 }
 

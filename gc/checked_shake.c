@@ -140,7 +140,7 @@ static void rotate(const struct snug_space *space, const struct stretch *stretch
 
         next = after(space, object);
         *header = (uint32_t)(next - object) << WHOLE_SIZE_SHIFT | (*header & SNUG_TYPE_MASK);
-        *snug_start_word(space->starts, object) &= ~snug_start_bit(object);
+        snug_clear_start(space->starts, object);
     }
     reverse(stretch->from, stretch->pivot);
     reverse(stretch->pivot, stretch->to);

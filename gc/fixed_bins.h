@@ -94,11 +94,6 @@ SNUG_INLINE bool is_in_use(uint32_t header)
     return header / SNUG_FIXED == FIXED_BITS / SNUG_FIXED;
 }
 
-SNUG_HOT void clear_start(uintptr_t starts, uintptr_t address)
-{
-    *snug_start_word(starts, address) &= ~snug_start_bit(address);
-}
-
 SNUG_HOT size_t size_of_block(uintptr_t block)
 {
     return snug_size_of(snug_home_of(block), block, *snug_header_of(block));
@@ -124,9 +119,7 @@ SNUG_HOT size_t binned_size(const struct snug_space *space, uintptr_t block)
         snug_damaged(block);
     }
 
-    /* Rotated, any bit outside the size field makes the size too large. */
-    const uint32_t field = *snug_header_of(block) - BINNED;
-    const uint32_t granules = field >> SNUG_SIZE_SHIFT | field << (32 - SNUG_SIZE_SHIFT);
+    const uint32_t granules = snug_filler_granules(block, BINNED);
     if (SNUG_UNLIKELY(granules - 1 >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES - 1 ||
                       block - space->base + granules * SNUG_GRANULE_BYTES > space->bytes)) {
         snug_damaged(block);

@@ -33,13 +33,13 @@ static void add_hole(struct snug_space *space, uintptr_t block, size_t size)
     if (next && next < block) {
         hole = next;
         next = *next_of(hole);
-        clear_start(space->starts, block);
+        snug_clear_start(space->starts, block);
     }
 
     uintptr_t end = block + size;
     if (next == end) {
         end += hole_size(space, next);
-        clear_start(space->starts, next);
+        snug_clear_start(space->starts, next);
         next = *next_of(next);
     }
     snug_write_header(space, hole, end - hole, SNUG_KIND_FREE);
@@ -117,7 +117,7 @@ static size_t join_between(struct snug_space *space, uintptr_t from, uintptr_t e
         }
         while (from < end && snug_is_free(header = *snug_header_of(from))) {
             flags |= header;
-            clear_start(starts, from);
+            snug_clear_start(starts, from);
             from += snug_size_of(space, from, header);
         }
         if (from > end) {

@@ -115,7 +115,7 @@ static size_t widen(struct snug_space *space, uintptr_t hole)
     size_t room = hole_size(space, hole);
 
     if (SNUG_KEEPS_SPARE && hole + room == snug_heap.spare && snug_has_spare()) {
-        clear_start(space->starts, snug_heap.spare);
+        snug_clear_start(space->starts, snug_heap.spare);
         snug_heap.spare = 0;
         room += snug_spare_size(space);
         snug_write_header(space, hole, room, SNUG_KIND_FREE);
@@ -132,7 +132,7 @@ static size_t widen(struct snug_space *space, uintptr_t hole)
         return room;
     }
     drop_head(bins, bin_for(size), above);
-    clear_start(space->starts, above);
+    snug_clear_start(space->starts, above);
     snug_write_header(space, hole, room + size, SNUG_KIND_FREE);
     return room + size;
 }

@@ -93,8 +93,9 @@ void snug_keep_spare(size_t request)
     snug_lock();
 
     const uintptr_t hole = space->holes;
-    if (hole && !snug_heap.spare && hole_size(space, hole) >= request + 8 * size) {
-        snug_heap.spare = cut(space, &space->holes, hole, hole_size(space, hole), size);
+    const size_t room = hole && !snug_heap.spare ? hole_size(space, hole) : 0;
+    if (hole && room >= request + 8 * size) {
+        snug_heap.spare = cut(space, &space->holes, hole, room, size);
         snug_write_header(space, snug_heap.spare, size, SNUG_KIND_FREE);
     }
     snug_unlock();

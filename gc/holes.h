@@ -4,14 +4,6 @@
 
 #include "snug_internal.h"
 
-/* 0 for a large hole. Rotated, so that any bit but those of a filler's size makes it too large. */
-SNUG_INLINE size_t small_hole_granules(uintptr_t hole)
-{
-    const uint32_t bits = *snug_header_of(hole) - SNUG_KIND_FREE;
-
-    return bits >> SNUG_SIZE_SHIFT | bits << (32 - SNUG_SIZE_SHIFT);
-}
-
 /* The size of a filler, listed or not. An overrun could have reached its header or the link to it,
  * and trusting either would hand out memory that is not free. */
 SNUG_INLINE size_t filler_size(const struct snug_space *space, uintptr_t hole)
@@ -20,7 +12,7 @@ SNUG_INLINE size_t filler_size(const struct snug_space *space, uintptr_t hole)
         snug_damaged(hole);
     }
 
-    size_t granules = small_hole_granules(hole);
+    size_t granules = snug_filler_granules(hole, SNUG_KIND_FREE);
 
     /* A word follows the last page's entry. */
     if (SNUG_UNLIKELY(!granules)) {

@@ -76,7 +76,7 @@ static bool resize_in_place(uintptr_t object, size_t data_bytes)
         return true;
     }
     if (before_run) {
-        *snug_start_word(space->starts, old_end) &= ~snug_start_bit(old_end);
+        snug_clear_start(space->starts, old_end);
         snug_heap.cursor = end / SNUG_GRANULE_BYTES;
     } else {
         snug_write_header(space, end, old_end - end, SNUG_KIND_FREE);

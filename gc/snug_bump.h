@@ -36,7 +36,7 @@ size_t snug_advance(size_t granules);
 /* Takes `granules` from the run, or returns NULL. The run's start always has its bit. */
 SNUG_INLINE void *snug_bump(size_t granules, uint32_t kind, bool clear)
 {
-    const uint32_t header = (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
+    const uint32_t header = snug_small_header(granules, kind);
     const uint32_t interrupts = snug_port_mask();
     const uintptr_t end = snug_heap.cursor + granules;
 
@@ -76,17 +76,21 @@ SNUG_INLINE bool snug_is_inline(size_t data_bytes, bool clear)
                             1);
 }
 
-SNUG_INLINE void *snug_try_inline(size_t data_bytes, uint32_t kind, bool clear)
+/* snug_bump from the run, or else from the next hole. */
+SNUG_INLINE void *snug_try_bump(size_t granules, uint32_t kind, bool clear)
 {
-    const size_t granules = snug_size_for(data_bytes) / SNUG_GRANULE_BYTES;
-
-    if (!snug_is_inline(data_bytes, clear)) {
-        return snug_try_allocate(data_bytes, kind);
-    }
     if (snug_heap.limit - snug_heap.cursor < granules) {
         (void)snug_advance(granules);
     }
     return snug_bump(granules, kind, clear);
+}
+
+SNUG_INLINE void *snug_try_inline(size_t data_bytes, uint32_t kind, bool clear)
+{
+    if (!snug_is_inline(data_bytes, clear)) {
+        return snug_try_allocate(data_bytes, kind);
+    }
+    return snug_try_bump(snug_size_for(data_bytes) / SNUG_GRANULE_BYTES, kind, clear);
 }
 
 SNUG_INLINE void *snug_allocate_inline(size_t data_bytes, uint32_t kind, bool clear)
@@ -101,7 +105,7 @@ SNUG_INLINE void *snug_allocate_inline(size_t data_bytes, uint32_t kind, bool cl
     if (__builtin_expect(object != NULL, 1)) {
         return object;
     }
-    return clear ? snug_allocate_elsewhere((uint32_t)(granules << SNUG_SIZE_SHIFT) + kind)
+    return clear ? snug_allocate_elsewhere(snug_small_header(granules, kind))
                  : snug_bytes_elsewhere(granules);
 }
 

@@ -77,6 +77,12 @@ SNUG_INLINE uint32_t snug_size_field(size_t size)
     return (uint32_t)size << (SNUG_SIZE_SHIFT - 3);
 }
 
+/* The header of a small object or filler. */
+SNUG_INLINE uint32_t snug_small_header(size_t granules, uint32_t kind)
+{
+    return (uint32_t)(granules << SNUG_SIZE_SHIFT) + kind;
+}
+
 SNUG_INLINE uint32_t *snug_start_word(uintptr_t starts, uintptr_t address)
 {
     return (uint32_t *)(starts + address / SNUG_BLOCK_BYTES * sizeof(uint32_t));
@@ -95,6 +101,11 @@ SNUG_INLINE uint32_t snug_start_bit(uintptr_t address)
 SNUG_INLINE void snug_set_start(uintptr_t starts, uintptr_t address)
 {
     *snug_start_word(starts, address) |= snug_start_bit(address);
+}
+
+SNUG_INLINE void snug_clear_start(uintptr_t starts, uintptr_t address)
+{
+    *snug_start_word(starts, address) &= ~snug_start_bit(address);
 }
 
 #endif

@@ -47,7 +47,6 @@ void snug_format_space(struct snug_space *space, struct snug_span region)
     space->starts = map - lowest / SNUG_BLOCK_BYTES * 4;
     space->base = base;
     space->bytes = end - base;
-
     while (space->bytes / SNUG_GRANULE_BYTES >> (32 - shift)) {
         shift--;
     }

@@ -14,6 +14,15 @@ enum {
     SNUG_MOST_USEFUL_BYTES = 288
 };
 
+/* The size in the header of a filler whose other bits should be `bits`; 0 for a large one. It is
+ * rotated, so that any other bit makes it too large. */
+SNUG_INLINE uint32_t snug_filler_granules(uintptr_t filler, uint32_t bits)
+{
+    const uint32_t field = *snug_header_of(filler) - bits;
+
+    return field >> SNUG_SIZE_SHIFT | field << (32 - SNUG_SIZE_SHIFT);
+}
+
 /* The run is [start, end); it is empty when they are equal, and their value then means nothing.
  * Read both under the lock, or with interrupts masked. */
 SNUG_INLINE uintptr_t snug_run_start(void)

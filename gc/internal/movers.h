@@ -44,7 +44,6 @@ SNUG_HOT size_t snug_planned_size(const struct snug_space *space, uintptr_t obje
     size_t granules = snug_granules(header);
 
     if (SNUG_UNLIKELY(!granules)) {
-
         granules =
             (header & SNUG_MOVES ? snug_measure(space, object) : snug_large_size(space, object)) /
             SNUG_GRANULE_BYTES;

@@ -3,7 +3,7 @@
 #ifndef SNUG_PHASES_COMMON_H
 #define SNUG_PHASES_COMMON_H
 
-#include "../snug_internal.h"
+#include "../lookup.h"
 
 #ifndef EXTENDED
 #define EXTENDED 0
@@ -57,8 +57,7 @@ SNUG_INLINE struct snug_space *next_space(const struct snug_space *space)
 /* The space of an object. */
 SNUG_INLINE struct snug_space *space_of(uintptr_t object)
 {
-    return EXTENDED && !snug_in_space(&snug_heap.space, object) ? snug_space_of(object)
-                                                                : &snug_heap.space;
+    return EXTENDED ? snug_home_of(object) : &snug_heap.space;
 }
 
 SNUG_INLINE bool is_cells(uint32_t header)
@@ -81,7 +80,7 @@ SNUG_INLINE size_t walk_size(const struct snug_space *space, uintptr_t object, u
 
 SNUG_INLINE void write_filler(const struct snug_space *space, uintptr_t filler, size_t granules)
 {
-    *snug_header_of(filler) = (uint32_t)(granules << SNUG_SIZE_SHIFT) + SNUG_KIND_FREE;
+    *snug_header_of(filler) = snug_small_header(granules, SNUG_KIND_FREE);
     if (SNUG_UNLIKELY(granules >= SNUG_LARGE_BYTES / SNUG_GRANULE_BYTES)) {
         *snug_header_of(filler) = SNUG_KIND_FREE;
         snug_page_entry(space, filler)[1] = (uint32_t)granules * SNUG_GRANULE_BYTES;

@@ -31,7 +31,7 @@ SNUG_INLINE void copy_starts(const struct snug_space *space, uintptr_t from)
     copy_groups((snug_header *)snug_heap.spare, first,
                 (size_t)(snug_start_word(space->starts, end) - first) / 8 + 1);
     *snug_start_word(unreached, from) &= 0xFFFFFFFFU >> snug_start_index(from);
-    *snug_start_word(unreached, end) &= ~snug_start_bit(end);
+    snug_clear_start(unreached, end);
     snug_start_word(unreached, end)[1] = 1;
     snug_heap.unreached = unreached;
 }
