@@ -5,6 +5,7 @@
 #ifndef SNUG_DECLARE_H
 #define SNUG_DECLARE_H
 
+#include "detail/describe.h"
 #include "snug_each.h"
 #include "snug_state.h"
 
@@ -92,6 +93,7 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
 /* An array of n elements takes `fixed + n * element` bytes. Slots run from `tail` to the end. */
 #define SNUG_DEFINE(name, exact, flexible, fixed, element, tail, ctype, ...)                   \
     typedef ctype snug_ctype_##name;                                                           \
+    SNUG_DESCRIBE_TYPE(name, exact, flexible, __VA_ARGS__);                                    \
     enum {                                                                                     \
         snug_fixed_##name = (fixed),                                                           \
         snug_element_##name = (element)                                                        \
@@ -149,6 +151,7 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
 #define SNUG_DEFINE_ROOT(variable, id)                                                  \
     SNUG_STATIC_ASSERT(SNUG_HOLDS_POINTERS(variable),                                   \
                        "a root must be a pointer or an array of pointers: " #variable); \
+    SNUG_DESCRIBE_ROOT(variable);                                                       \
     static struct snug_range SNUG_JOIN(snug_range_, id);                                \
     static const struct snug_root SNUG_JOIN(snug_root_, id)                             \
         __attribute__((SNUG_KEPT, section("snug_roots"), aligned(sizeof(void *)))) = {  \
