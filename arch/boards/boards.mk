@@ -25,6 +25,7 @@ cortex-m4f := -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16
 cortex-m7f := -mcpu=cortex-m7 -mthumb -mfloat-abi=hard -mfpu=fpv5-d16
 cortex-m33f := -mcpu=cortex-m33 -mthumb -mfloat-abi=hard -mfpu=fpv5-sp-d16
 
+fe310 := arch/boards/fe310.c arch/boards/fe310_atomics.c
 mps2 := arch/boards/mps2.c arch/cortex-m/systick.c
 nrf := arch/boards/nrf.c arch/deadlines.c
 stm32f4 := arch/boards/stm32f4.c arch/cortex-m/systick.c
@@ -52,7 +53,7 @@ microbit.openocd := interface/cmsis-dap.cfg target/nrf51.cfg
 
 $(call new_board,nrf52840dk,cortex-m,$(cortex-m4f),nrf52840.ld,$(nrf))
 nrf52840dk.cflags := -DSNUG_UART_TX_PIN=6 -DSNUG_UART_RX_PIN=8 -DSNUG_BOARD_IRQS=48
-nrf52840dk.openocd := board/nordic_nrf52_dk.cfg
+nrf52840dk.openocd := arch/boards/nrf52840dk.cfg
 
 $(call new_board,netduinoplus2,cortex-m,$(cortex-m4f),netduinoplus2.ld,$(stm32f4))
 netduinoplus2.cflags := -DSNUG_BOARD_IRQS=82
@@ -65,8 +66,8 @@ stm32f4discovery.openocd := board/stm32f4discovery.cfg
 $(call new_board,virt,riscv,,virt.ld,arch/boards/virt.c)
 virt.qemu := $(call qemu_riscv,virt)
 
-$(call new_board,sifive_e,riscv,,fe310.ld,arch/boards/fe310.c)
+$(call new_board,sifive_e,riscv,-march=rv32imc,fe310.ld,$(fe310))
 sifive_e.qemu := $(call qemu_riscv,sifive_e$(comma)revb=true)
 
-$(call new_board,hifive1-revb,riscv,,fe310.ld,arch/boards/fe310.c)
+$(call new_board,hifive1-revb,riscv,-march=rv32imc,fe310.ld,$(fe310))
 hifive1-revb.openocd := board/sifive-hifive1-revb.cfg

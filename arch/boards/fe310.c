@@ -3,6 +3,11 @@
 #include "board.h"
 #include "riscv/startup.h"
 
+/* LR and SC trap in this chip's only RAM, and a C library built for rv32imac uses them. */
+#ifdef __riscv_atomic
+#error "The FE310 traps LR and SC: build for -march=rv32imc, with fe310_atomics.c"
+#endif
+
 #ifdef SNUG_BOARD_REAL
 enum { MTIME_HZ = 32768 };
 #else

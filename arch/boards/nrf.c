@@ -3,6 +3,7 @@
 #include "board.h"
 #include "cortex-m/startup.h"
 #include "deadlines.h"
+#include "nrf_revisions.h"
 #include "snug_port.h"
 
 #define CLOCK_HFCLKSTART SNUG_REGISTER(0x40000000)
@@ -40,10 +41,10 @@ static bool has_sent;
 
 void snug_board_init(void)
 {
-#if defined(SNUG_NRF51) && defined(SNUG_BOARD_REAL)
-    /* Anomaly 26: some nRF51s leave their peripherals off. Harmless on the others. */
-    SNUG_REGISTER(0x40000504) = 0xC007FFDF;
-    SNUG_REGISTER(0x40006C18) = 0x00008000;
+#ifdef SNUG_NRF51
+    snug_nrf51_power_peripherals();
+#else
+    snug_nrf52840_open_debug_port();
 #endif
     /* The internal oscillator is too rough for a UART, so start the crystal. */
     CLOCK_HFCLKSTARTED = 0;

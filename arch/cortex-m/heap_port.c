@@ -2,6 +2,7 @@
 #include "snug_port.h"
 
 #ifdef SNUG_PORT_CORTEX_M
+#include "core.h"
 
 /* The compiler sees no call in a naked function, so it assumes that `work` changes any memory
  * and every register that a call may. Each push is a multiple of 8 bytes, and holds no register
@@ -25,7 +26,7 @@ __attribute__((naked, noinline)) void *snug_port_enter(__attribute__((unused)) u
                      "pop {r3-r7, pc}\n"
 #else
                      "push {r3-r11, lr}\n"
-#ifdef __ARM_FP
+#if SNUG_CORTEX_M_FP_REGISTERS
                      /* CONTROL.FPCA is clear if this task has not used the registers. */
                      "mov r4, sp\n"
                      "mrs r2, control\n"
@@ -35,7 +36,7 @@ __attribute__((naked, noinline)) void *snug_port_enter(__attribute__((unused)) u
 #endif
                      "mov r2, sp\n"
                      "blx r3\n"
-#ifdef __ARM_FP
+#if SNUG_CORTEX_M_FP_REGISTERS
                      "mov sp, r4\n"
 #endif
                      "pop {r3-r11, pc}\n"

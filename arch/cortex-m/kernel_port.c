@@ -1,10 +1,10 @@
-/* Task switches, stack guards and faults on Cortex-M0, M3, M4, M7 and M33.
+/* Task switches, stack guards and faults on Cortex-M0, M3, M4, M7, M33 and M55.
  *
  * Tasks run on the process stack. `main` stays on the main stack, and while it is switched out the
  * handlers run below its saved context. The switch is PendSV, at the lowest priority, and masks
  * nothing. A saved context, from its stack pointer up:
  *
- *   | struct switch_frame | s16-s31 | struct exception_frame | s0-s15, FPSCR, gap | aligner |
+ *   | struct switch_frame | s16-s31 | struct exception_frame | s0-s15, FPSCR, VPR | aligner |
  *
  * The floating-point parts are there only if the task has used that unit. */
 #include "operands.h"
@@ -57,7 +57,7 @@ __attribute__((unused)) static inline uintptr_t guard_of(const struct snug_task 
     return (uintptr_t)task->stack_limit - SNUG_STACK_GUARD_BYTES;
 }
 
-#if defined(__ARM_ARCH_8M_MAIN__)
+#if SNUG_CORTEX_M_STACK_LIMITS
 
 static void enable_guards(void)
 {
@@ -205,7 +205,7 @@ void snug_port_visit_context(const struct snug_visitor *visitor, const void *sta
  * On the main stack, sp is lowered first, because a handler may arrive at any time.
  * RESTORE undoes this, with the new EXC_RETURN in r3. */
 #if __ARM_ARCH_ISA_THUMB == 2
-#ifdef __ARM_FP
+#if SNUG_CORTEX_M_FP_REGISTERS
 #define IF_FP(exc_return, operation) "tst " exc_return ", #16\n it eq\n" operation "\n"
 #else
 #define IF_FP(exc_return, operation) ""

@@ -2,12 +2,14 @@
 #ifndef SNUG_CORTEX_M_KERNEL_PORT_H
 #define SNUG_CORTEX_M_KERNEL_PORT_H
 
+#include "core.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* A guard has room for the frame that the processor pushes as it faults. An MPU region is aligned
  * to its size. */
-#if defined(__ARM_FP)
+#if SNUG_CORTEX_M_FP_REGISTERS
 #define SNUG_STACK_GUARD_BYTES 128U
 #define SNUG_PORT_CONTEXT_BYTES 224U
 #elif __ARM_ARCH_ISA_THUMB == 2

@@ -3,6 +3,7 @@
 #include "startup.h"
 
 #include "board.h"
+#include "core.h"
 
 #include <stddef.h>
 
@@ -26,11 +27,11 @@ static uint32_t active_exception(void)
 
 void Reset_Handler(void)
 {
-#ifdef __ARM_FP
+#if SNUG_CORTEX_M_FP_REGISTERS
     CPACR |= CPACR_FPU_ACCESS;
     __asm__ volatile("dsb\n\tisb" : : : "memory");
 #endif
-#ifdef __ARM_ARCH_8M_MAIN__
+#if SNUG_CORTEX_M_STACK_LIMITS
     __asm__ volatile("msr msplim, %0" : : "r"(__StackLimit));
 #endif
     /* Volatile, so that nothing which saves floating-point registers is inlined here. */

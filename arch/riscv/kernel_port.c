@@ -7,6 +7,7 @@
  * their loads and stores checked as mstatus.MPP says (privileged manual, "Memory Privilege in
  * mstatus"): user mode after each mret, machine mode within a trap. */
 #include "operands.h"
+#include "reservation.h"
 #include "snug_kernel.h"
 #include "snug_scheduler.h"
 
@@ -108,6 +109,7 @@ __attribute__((naked, aligned(4))) static void snug_port_trap(void)
             "mv sp, t0\n"
             "1: call snug_port_interrupt\n"
             "mv sp, a0\n"
+            SNUG_RISCV_DROP_RESERVATION("sp") /* on the padding */
             "lw t0, 12(sp)\n"
             "csrw mepc, t0\n"
             EACH_SAVED("lw")

@@ -2,6 +2,7 @@
 #include "startup.h"
 
 #include "board.h"
+#include "reservation.h"
 #include "snug_port.h"
 
 /* A boot loader may have left interrupts on. */
@@ -17,11 +18,13 @@ __attribute__((naked, used, section(".vectors"))) void Reset_Handler(void)
 __attribute__((interrupt("machine"), used)) void snug_riscv_interrupt(void)
 {
     uint32_t cause;
+    uint32_t scratch;
 
     __asm__ volatile("csrr %0, mcause" : "=r"(cause));
     snug_riscv_trap_depth++;
     snug_board_interrupt(cause);
     snug_riscv_trap_depth--;
+    __asm__ volatile(SNUG_RISCV_DROP_RESERVATION("%0") : : "r"(&scratch) : "memory");
 }
 
 __attribute__((used)) void snug_riscv_exception(uint32_t cause, uint32_t pc)

@@ -33,3 +33,20 @@ $(call test,board-panic,mps2-an385,lto clang+lto)
 $(call program,board-bare,tests/boards/bare.c)
 bare_image := $(call image,board-bare,mps2-an385,lto)
 $(call script,board-bare@mps2-an385+lto,$(call run,mps2-an385,$(bare_image)),$(bare_image))
+
+$(call program,board-nrf-revisions,tests/boards/nrf_revisions.c)
+$(call test,board-nrf-revisions,host64)
+
+$(call program,board-atomics,tests/boards/atomics.c)
+$(call test,board-atomics,virt sifive_e)
+reservation_images := $(foreach b,virt sifive_e,$(call image,board-atomics,$b) $(call image,gateway,$b))
+$(call script,board-reservations,python3 tests/boards/test_reservations.py $(reservation_images), \
+    $(reservation_images))
+
+# A Cortex-M55 with vector registers and no floating point. It runs only these tests.
+$(call new_board,mps3-an547,cortex-m,-mcpu=cortex-m55+nofp -mthumb -mfloat-abi=hard, \
+    tests/boards/an547.ld,tests/boards/an547.c arch/cortex-m/systick.c)
+mps3-an547.cflags := -USNUG_BOARD_REAL
+mps3-an547.qemu := $(call qemu_arm,mps3-an547)
+$(foreach name,kernel_floating kernel_overflow_masked board-overflow, \
+    $(call test,$(name),mps3-an547,Os clang+Os))

@@ -43,10 +43,13 @@ SETTINGS = {
     },
 }.get(BOARD, {})
 
+OPENS_DEBUG_PORT = r"clock: Unhandled write to offset 0x558\b.*value 0xFFFFFF5A"
+
 # What Renode says of correct accesses that it does not model, and QEMU before it has the image.
 NOT_MODELLED = re.compile(
     r"uart: Unhandled write to offset 0x(50C.*PIN \(0x6\)|514.*PIN \(0x8\))"
     r"|timer0: Unhandled write to offset 0x508 \(BitMode\), value 0x3"
+    rf"|{OPENS_DEBUG_PORT}"
     r"|uart: Trying to read data from empty receive fifo"
     r"|Invalid read at addr 0x[04], size 4, region '\(null\)'")
 
@@ -94,6 +97,10 @@ class Booting(unittest.TestCase):
             with self.subTest(hex(address)):
                 self.assertEqual(hex(self.gateway.registers[address] & mask), hex(value))
 
+    @unittest.skipUnless(BOARD == "nrf52840dk", "only the nRF52840 locks itself")
+    def test_debug_port_is_opened(self):
+        self.assertRegex("\n".join(self.gateway.complaints), OPENS_DEBUG_PORT)
+
 
 class Image(unittest.TestCase):
     def test_has_no_semihosting(self):
@@ -121,6 +128,16 @@ class Flashing(unittest.TestCase):
         self.assertRegex(done.stdout, rf"(?s)called: flash write_image erase (\S*{BOARD}/firmware"
                                       r"\.hex)\n.*called: verify_image \1\n.*called: reset run")
         self.assertIn(f"({CHIPS[BOARD].flash_driver}) at", done.stdout)
+
+    @unittest.skipUnless(BOARD == "nrf52840dk", "only the nRF52840 locks itself")
+    def test_only_an_erased_uicr_of_revision_3_is_set_to_stay_open(self):
+        opening = ["0x4001E504 32 1", "0x10001208 32 0xFFFFFF5A", "0x4001E504 32 0"]
+        for variant, uicr, writes in ((5, 0xFFFFFFFF, opening), (6, 0xFFFFFFFF, opening),
+                                      (4, 0xFFFFFFFF, []), (5, 0xFFFFFF5A, []), (5, 0, [])):
+            words = f"0x10000130 8 0x10000134 {variant} 0x10001208 {uicr} 0x4001E400 1"
+            done = self.flash(f"-f {HERE}/pretend_probe.cfg -c 'array set words {{{words}}}'")
+            self.assertEqual(done.returncode, 0, done.stdout)
+            self.assertEqual(re.findall("called: write_memory (.*)", done.stdout), writes)
 
     def test_failed_verification_is_a_failure(self):
         done = self.flash(f"-f {HERE}/pretend_probe.cfg -c 'set verify_fails 1'")
