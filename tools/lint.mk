@@ -2,7 +2,7 @@
 
 $(call goal,lint,check the format and style of all sources$(comma) or of FILES)
 $(call goal,format,apply clang-format to all C$(comma) or to FILES)
-lint.packages := clang-format clang-tidy eslint flake8 mypy shellcheck $(TOOLCHAIN_PACKAGES)
+lint.packages := clang-format clang-tidy eslint node-js-yaml flake8 mypy shellcheck $(TOOLCHAIN_PACKAGES)
 format.packages := clang-format
 
 ifneq ($(filter lint format,$(MAKECMDGOALS)),)

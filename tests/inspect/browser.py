@@ -9,6 +9,7 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --remote-debugging-pipe --window-size=1280,1000"
 ).split()
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}
 WAIT_UNTIL_DRAWN = """new Promise((resolve, reject) => {
     const start = Date.now();
     const poll = () => document.body?.dataset.ready ? resolve(true)
@@ -58,12 +59,22 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
-    def open(self, path):
+    def load(self, method, **params):
         self.events = []
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while not self.seen("Page.loadEventFired"):
             self.receive()
         self.evaluate(WAIT_UNTIL_DRAWN)
+
+    def open(self, path, fragment=""):
+        self.load("Page.navigate", url=path.as_uri() + fragment)
+
+    def go(self, steps):
+        self.evaluate(
+            f"""new Promise((resolve) => {{
+            addEventListener("popstate", () => resolve(), {{once: true}});
+            history.go({steps}) }})"""
+        )
 
     def evaluate(self, code):
         reply = self.call(
@@ -76,15 +87,49 @@ class Browser:
     def text(self, selector):
         return self.evaluate(f"document.querySelector({selector!r}).innerText")
 
-    def click(self, selector, across=0.5, down=0.5):
-        x, y = self.evaluate(
+    def texts(self, selector):
+        return self.evaluate(f"[...document.querySelectorAll({selector!r})].map(n => n.innerText)")
+
+    def point(self, selector, across=0.5, down=0.5):
+        return self.evaluate(
             f"""{{ const node = document.querySelector({selector!r});
-            node.scrollIntoView({{block: "center"}});
+            node.scrollIntoView({{block: "nearest"}});
             const box = node.getBoundingClientRect();
             [box.x + {across} * box.width, box.y + {down} * box.height] }}"""
         )
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def mouse(self, kind, x, y):
+        self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def click(self, *place):
+        self.drag(*[self.point(*place)] * 2)
+
+    def drag(self, start, end):
+        self.mouse("mousePressed", *start)
+        if end != start:
+            self.mouse("mouseMoved", *end)
+        self.mouse("mouseReleased", *end)
+
+    def press(self, *keys):
+        for key in keys:
+            details = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
+            text = key if len(key) == 1 else "\r" * (key == "Enter")
+            self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **details)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **details)
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **metrics)
+
+    def is_in_view(self, selector):
+        """Whether the middle of each such element is in the window, with nothing over it."""
+        return self.evaluate(
+            f"""{{ const nodes = [...document.querySelectorAll({selector!r})];
+            nodes.length > 0 && nodes.every((node) => {{
+                const {{x, y, width, height}} = node.getBoundingClientRect();
+                return node.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+            }}) }}"""
+        )
 
     def close(self):
         self.process.communicate()  # Chromium ends when its pipe does

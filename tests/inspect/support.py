@@ -38,27 +38,49 @@ def word(name):
     return "'" + quote(name, safe="")
 
 
-def graph_snapshot(sizes, edges, roots, kinds=None, names=("node",), label="", task=""):
-    """Object i has the type names[kinds[i]]. `roots` are objects, held by the stack of `task`."""
+def graph_snapshot(sizes, edges, roots, kinds=None, names=("node",), label="", task="", *,
+                   words=(), holder="stack", type_sizes=None, more=()):
+    """Object i has the type names[kinds[i]]. `roots` are objects, held by the stack of `task`.
+
+    `edges` are declared fields and `words` undeclared ones, as pairs. `more` are records.
+    """
     kinds = kinds or [0] * len(sizes)
     addresses = [BASE]
     for size in sizes:
         addresses.append(addresses[-1] + size)
     records = [f"snapshot 1 4 {word(label)}"]
-    records += [f"type {kind:x} declared 40 {word(name)}" for kind, name in enumerate(names)]
+    records += [
+        f"type {kind:x} declared {size:x} {word(name)}"
+        for kind, (name, size) in enumerate(zip(names, type_sizes or [64] * len(names)))
+    ]
     records.append(f"bank {BASE:x} {sum(sizes):x}")
     records += [f"items {kind:x} {size:x} 1" for kind, size in zip(kinds, sizes)]
-    last, used = 0, [0] * len(sizes)
-    for source, target in edges:
-        slot = addresses[source] + used[source]
-        used[source] += 4
-        records.append(f"fields {slot - last:x} {addresses[target] - slot:x}")
-        last = slot
+    used = [0] * len(sizes)
+    for tag, pointers in ("fields", edges), ("words", words):
+        last = 0
+        for source, target in pointers:
+            slot = addresses[source] + used[source]
+            used[source] += 4
+            records.append(f"{tag} {slot - last:x} {addresses[target] - slot:x}")
+            last = slot
+    pins = int(holder != "declared")
     records += [
-        f"roots stack 1 {word(task)} {0x100 + 4 * i:x} {addresses[root]:x}"
+        f"roots {holder} {pins} {word(task)} {0x100 + 4 * i:x} {addresses[root]:x}"
         for i, root in enumerate(roots)
     ]
-    return frame([*records, "end"])
+    return frame([*records, *more, "end"])
+
+
+def timeouts_snapshot(count, label=""):
+    """A list of small timeouts. Each keeps a session, which keeps a buffer and pins a key."""
+    firsts = range(0, 4 * count, 4)
+    edges = [(i + 1, i + 2) for i in firsts] + [(i, i + 1) for i in firsts]
+    edges += [(i, i + 4) for i in firsts[:-1]]
+    return graph_snapshot(
+        [16, 32, 160, 48] * count, edges, [0], [0, 1, 2, 3] * count,
+        ("timeout", "session", "buffer", "key"), label,
+        words=[(i + 1, i + 3) for i in firsts], holder="declared",
+    )
 
 
 def target():

@@ -28,6 +28,8 @@ class Example(WithFolder):
         self.assertEqual(result.returncode, 0, result.stderr)
         data = self.data()
         self.assertEqual(data["growth"]["top"][0], "timeouts")
+        (leak,) = data["growth"]["leaks"]
+        self.assertEqual((leak["root"], leak["name"], leak["added"]), ("timeouts", "timeout", 82))
         self.assertIn(
             "add key to SNUG_TYPE(session, ...)", [p["remedy"] for p in data["pins"]["shown"]]
         )

@@ -141,6 +141,12 @@ class CommandLine(WithFolder):
     def test_bytes_that_are_no_text_do_no_harm(self):
         self.assertEqual(self.report(b"\xff\xfe\x80boot\r\n" + LOG.encode()).returncode, 0)
 
+    def test_log_saved_by_powershell_gives_the_same_page(self):
+        self.assertEqual(self.report(LOG).returncode, 0)
+        page = self.page.read_text()
+        self.assertEqual(self.report(LOG.replace("\n", "\r\n").encode("utf-16")).returncode, 0)
+        self.assertEqual(self.page.read_text(), page)
+
     def test_no_snapshot(self):
         self.assert_refused(self.report("hello\n"), "no snapshot in")
 

@@ -9,7 +9,7 @@ import gdb
 
 from . import dwarf
 from .model import Heap, HeapError
-from .names import Names
+from .names import Field, Names
 from .page import render
 from .reach import Reach
 from .target import Target
@@ -18,9 +18,7 @@ from .text import Text
 from .values import evaluate, number
 
 
-def resolve(
-    _: Heap, statics: list[int], fields: list[tuple[str, int]]
-) -> tuple[list[str], list[str]]:
+def resolve(_: Heap, statics: list[int], fields: list[Field]) -> tuple[list[str], list[str]]:
     return dwarf.name_statics(statics), dwarf.name_fields(fields)
 
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 
 import gdb
 
+from .names import Field
+
 SYMBOL = re.compile(r"(.+?)(?: \+ (\d+))? in section ")
 
 
@@ -56,20 +58,19 @@ def name_statics(addresses: list[int]) -> list[str]:
     return names
 
 
-def name_fields(fields: list[tuple[str, int]]) -> list[str]:
+def name_fields(fields: list[Field]) -> list[str]:
     @lru_cache(maxsize=None)
-    def layout_of(name: str) -> gdb.Type | None:
-        for spelling in (f"snug_ctype_{name}", f"struct {name}"):
-            try:
-                return gdb.lookup_type(spelling)
-            except gdb.error:
-                continue
-        return None
+    def layouts_of(name: str, size: int) -> list[gdb.Type]:
+        """Several source files may each have a type of that name."""
+        typedefs = gdb.lookup_static_symbols(f"snug_ctype_{name}")
+        found = typedefs or gdb.lookup_static_symbols(name, gdb.SYMBOL_STRUCT_DOMAIN)
+        return [symbol.type for symbol in found if symbol.type.sizeof == size]
 
-    return [
-        member_path(layout, offset) if (layout := layout_of(name)) else ""
-        for name, offset in fields
-    ]
+    def agreed_name(name: str, size: int, offset: int) -> str:
+        paths = {member_path(layout, offset) for layout in layouts_of(name, size)}
+        return paths.pop() if len(paths) == 1 else ""
+
+    return [agreed_name(*field) for field in fields]
 
 
 def address_of(name: str) -> int | None:

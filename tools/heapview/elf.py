@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from .model import Heap, HeapError
+from .names import Field
 
 SYMBOLS = ("snug_heap", "snug_print_snapshot")
 PAGE_BYTES = 4096
@@ -22,7 +23,7 @@ class Elf:
         self.relocatable = start[16:] == b"\x03\x00"  # ET_DYN
 
     def __call__(
-        self, heap: Heap, statics: list[int], fields: list[tuple[str, int]]
+        self, heap: Heap, statics: list[int], fields: list[Field]
     ) -> tuple[list[str], list[str]]:
         symbols = {name: heap.symbols.get(name, 0) for name in SYMBOLS}
         found, static_names, field_names = json.loads(

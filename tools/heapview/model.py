@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, compress, count, repeat
 from typing import NamedTuple
 
@@ -122,3 +123,23 @@ class Heap:
 
     def type_of(self, item: int) -> Type:
         return self.types[self.kinds[item]]
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        """By kind, a name that no other type has.
+
+        Unless the heap says otherwise, a type may have a number in each file that declares it, so
+        those that look the same are taken for one."""
+        distinct = self.stats.get("distinct_types")
+        twins: dict[str, dict[tuple[int, Type], list[int]]] = {}
+        for kind, each in sorted(self.types.items()):
+            identity = kind if distinct else 0, each
+            twins.setdefault(each.name, {}).setdefault(identity, []).append(kind)
+        labels = {}
+        for name, types in twins.items():
+            sizes = [each.size for _, each in types]
+            for number, ((_, each), kinds) in enumerate(types.items(), 1):
+                suffix = f" ({each.size} B)" if sizes.count(each.size) == 1 else f" #{number}"
+                is_plain = len(types) == 1 or each.role not in ("declared", "flexible")
+                labels.update(dict.fromkeys(kinds, name if is_plain else name + suffix))
+        return labels

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 
 from .model import Heap, Root, Type
 
-# Takes static addresses and (type name, offset) pairs. Gives a name for each, or "".
-Resolver = Callable[[Heap, list[int], list[tuple[str, int]]], tuple[list[str], list[str]]]
+Field = tuple[str, int, int]  # a type's name and size, and an offset in it
+# Takes static addresses and fields. Gives a name for each, or "".
+Resolver = Callable[[Heap, list[int], list[Field]], tuple[list[str], list[str]]]
 
 MAX_LOOKUPS = 20_000
 STATIC_HOLDERS = ("declared", "static", "copying")
@@ -19,12 +20,12 @@ class Names:
     def __init__(self, heap: Heap, resolver: Resolver | None, fields: Iterable[tuple[int, int]]):
         """`fields` gives the kind and offset of each field that may be asked for."""
         self.statics: dict[int, str] = {}
-        self.fields: dict[tuple[str, int], str] = {}
+        self.fields: dict[Field, str] = {}
         self.functions: dict[int, str] = {}  # by stack slot
         if resolver:
             slots = {root.slot for root in heap.roots if root.holder in STATIC_HOLDERS}
             keys = {
-                (each.name, each.field_offset(offset))
+                (each.name, each.size, each.field_offset(offset))
                 for kind, offset in set(fields)
                 if (each := heap.types[kind]).role in ("declared", "flexible")
             }
@@ -39,7 +40,10 @@ class Names:
             return f"refs[{offset // self.word_bytes}]"
         within = holder.field_offset(offset)
         element = f"[{offset // holder.size}]" if within != offset else ""
-        return holder.name + element + (self.fields.get((holder.name, within)) or f"+{within}")
+        return holder.name + element + (self.member(holder, within) or f"+{within}")
+
+    def member(self, holder: Type, offset: int) -> str:
+        return self.fields.get((holder.name, holder.size, offset), "")
 
     def root(self, root: Root) -> str:
         place = self.statics.get(root.slot) or f"at {root.slot:#x}"
@@ -88,6 +92,6 @@ class Names:
         within = holder.field_offset(offset)
         if holder.role == "untyped":
             return f"give its holder a SNUG_TYPE that names the field at offset {within}"
-        member = self.fields.get((holder.name, within), "")
+        member = self.member(holder, within)
         member = re.sub(r"^\.|\[\d+\]$", "", member) or f"the field at offset {within}"
         return f"add {member} to SNUG_TYPE({holder.name}, ...)"

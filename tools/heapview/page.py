@@ -1,5 +1,5 @@
-"""One self-contained HTML page. All that comes from the device goes in as JSON, and page.js shows
-it as text."""
+"""One self-contained HTML page. All that comes from the device goes in as JSON, and the scripts in
+web/ show it as text."""
 
 from __future__ import annotations
 
@@ -11,14 +11,17 @@ import zlib
 from collections import Counter
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
+from .growth import find_leaks, lineages, shares
 from .model import Heap
-from .names import Names, Resolver
-from .reach import Reach, Tally, add_to
+from .names import MAX_LOOKUPS, Names, Resolver
+from .reach import NOTHING, Reach, Tally, add_to
 from .retained import retained_sizes
 
 MAX_ROWS = 200
-NOTHING = Tally(0, 0)
+WEB = Path(__file__).with_name("web")
+SCRIPTS = ("heap.js", "picture.js", "answer.js", "tables.js", "main.js")
 Row = dict[str, object]
 
 
@@ -27,13 +30,14 @@ def column(values: list[int]) -> str:
     return base64.b64encode(zlib.compress(packed, 1)).decode()
 
 
-def shares(reach: Reach, names: Names) -> dict[tuple[str, str], Tally]:
-    """The live objects of each group of roots and type name."""
-    heap = reach.heap
-    tallies: dict[tuple[str, str], Tally] = {}
-    for (root, kind), tally in reach.by_root().items():
-        add_to(tallies, (names.root_group(heap.roots[root]), heap.types[kind].name), *tally)
-    return tallies
+class PinGroup(NamedTuple):
+    """All that one field, variable or stack pins."""
+
+    name: str
+    remedy: str
+    items: set[int]
+    words: list[int]  # as indexes of the pinning words in objects
+    roots: list[int]
 
 
 class Page:
@@ -56,7 +60,8 @@ class Page:
             zip(map(kind_of, self.pin_holders), self.pin_offsets),
         )
         self.names = Names(heap, resolver, fields)
-        self.shares = shares(reach, self.names)
+        self.lineages = lineages(reach, self.names)
+        self.shares = shares(self.lineages)
         self.samples = self.farthest()
 
     def farthest(self) -> dict[tuple[str, str], int]:
@@ -65,7 +70,7 @@ class Page:
         keys = zip(map(self.reach.root.__getitem__, live), map(heap.kinds.__getitem__, live))
         ranks = sorted(dict(zip(keys, range(len(live)))).items(), key=lambda pair: pair[1])
         return {
-            (self.names.root_group(heap.roots[root]), heap.types[kind].name): live[rank]
+            (self.names.root_group(heap.roots[root]), heap.labels[kind]): live[rank]
             for (root, kind), rank in ranks
         }
 
@@ -99,72 +104,97 @@ class Page:
             for name, tally in sorted(tallies.items(), key=lambda pair: -pair[1].size)
         ]
 
-    def pin_rows(self) -> list[Row]:
+    def pin_groups(self) -> list[PinGroup]:
+        """Those that pin the most bytes come first."""
         heap, names = self.heap, self.names
-        by_field: dict[tuple[int, int], set[int]] = {}
-        for holder, offset, target in zip(self.pin_holders, self.pin_offsets, self.pin_targets):
+        by_field: dict[tuple[int, int], list[int]] = {}
+        for word, (holder, offset) in enumerate(zip(self.pin_holders, self.pin_offsets)):
             kind = heap.kinds[holder]
-            key = kind, heap.types[kind].field_offset(offset)
-            if key not in by_field:
-                by_field[key] = set()
-            by_field[key].add(target)
-        groups: dict[str, tuple[str, set[int]]] = {}
-        for (kind, offset), targets in by_field.items():
-            label = f"undeclared word {names.field(heap.types[kind], offset)}"
+            by_field.setdefault((kind, heap.types[kind].field_offset(offset)), []).append(word)
+        groups: dict[tuple[str, str], PinGroup] = {}
+        for (kind, offset), words in by_field.items():
+            name = f"undeclared word {names.field(heap.types[kind], offset)}"
             remedy = names.field_remedy(heap.types[kind], offset)
-            groups.setdefault(label, (remedy, set()))[1].update(targets)
+            key = name, heap.labels[kind]
+            group = groups.setdefault(key, PinGroup(name, remedy, set(), [], []))
+            group.items.update(map(self.pin_targets.__getitem__, words))
+            group.words.extend(words)
         for index in self.pinning_roots:
             root = heap.roots[index]
-            label = "undeclared word " * (root.holder == "static" and root.slot in names.statics)
-            group = groups.setdefault(
-                label + names.root_group(root), (names.root_remedy(root), set())
-            )
-            group[1].add(heap.root_targets[index])
+            name = "undeclared word " * (root.holder == "static" and root.slot in names.statics)
+            name += names.root_group(root)
+            remedy = names.root_remedy(root)
+            group = groups.setdefault((name, ""), PinGroup(name, remedy, set(), [], []))
+            group.items.add(heap.root_targets[index])
+            group.roots.append(index)
+        return sorted(groups.values(), key=lambda group: (-self.size_of(group.items), group.name))
+
+    def size_of(self, items: set[int]) -> int:
+        return sum(map(self.heap.sizes.__getitem__, items))
+
+    def pins(self) -> tuple[Row, list[int]]:
+        """The page's data on pins, and the group of each pinning word."""
+        groups = self.pin_groups()
+        group_of_word = [0] * len(self.pin_targets)
+        for number, group in enumerate(groups):
+            for word in group.words:
+                group_of_word[word] = number
         rows = [
-            (-sum(map(heap.sizes.__getitem__, targets)), label, remedy, targets)
-            for label, (remedy, targets) in groups.items()
-        ]
-        return [
             {
-                "name": label,
-                "remedy": remedy,
-                "objects": len(items),
-                "size": -size,
-                "sample": min(items),
+                "name": group.name,
+                "remedy": group.remedy,
+                "objects": len(group.items),
+                "size": self.size_of(group.items),
+                "sample": min(group.items),
+                "group": number,
             }
-            for size, label, remedy, items in sorted(rows, key=lambda row: row[:2])
+            for number, group in enumerate(groups[:MAX_ROWS])
         ]
+        return {
+            "pins": {"shown": rows, "total": len(groups)},
+            "remedies": [group.remedy for group in groups[:MAX_LOOKUPS]],
+            "rootPins": [
+                [root, self.heap.root_targets[root], number]
+                for number, group in enumerate(groups)
+                for root in group.roots
+            ],
+        }, group_of_word
 
     def growth(self, earlier: Heap) -> Row:
-        before = shares(Reach(earlier), Names(earlier, self.resolver, ()))
+        lineages_before = lineages(Reach(earlier), Names(earlier, self.resolver, ()))
+        before = shares(lineages_before)
         by_root: Counter[str] = Counter()
         by_type: Counter[str] = Counter()
-        rows = []
-        for key in before.keys() | self.shares.keys():
+        changes = {}
+        for key in sorted(before.keys() | self.shares.keys()):
             then, now = before.get(key, NOTHING), self.shares.get(key, NOTHING)
             by_root[key[0]] += now.size - then.size
             by_type[key[1]] += now.size - then.size
             if then != now:
-                rows.append((then.size - now.size, key, then.objects, now.objects))
-        ranked = sorted(by_root.items(), key=lambda pair: (-pair[1], pair[0]))
+                changes[key] = now.size - then.size
+        grown = (+by_root).most_common()
+        leaks = find_leaks(lineages_before, self.lineages, [root for root, _ in grown])
+        leaking = [(leak.root, leak.name) for leak in leaks if (leak.root, leak.name) in changes]
+        others = sorted(changes.keys() - set(leaking), key=lambda key: (-abs(changes[key]), key))
         return {
             "label": earlier.label,
             "change": sum(by_root.values()),
             "types": sorted(by_type.items()),
-            "top": ranked[0] if ranked else None,
+            "top": grown[0] if grown else None,
+            "leaks": [
+                {**leak._asdict(), "sample": self.samples[leak.root, leak.name]} for leak in leaks
+            ],
             "rows": capped(
                 [
                     {
                         "root": key[0],
                         "name": key[1],
-                        "change": -fall,
-                        "before": objects_then,
-                        "objects": objects_now,
+                        "change": changes[key],
+                        "before": before.get(key, NOTHING).objects,
+                        "objects": self.shares.get(key, NOTHING).objects,
                         "sample": self.samples.get(key),
                     }
-                    for fall, key, objects_then, objects_now in sorted(
-                        rows, key=lambda row: (-abs(row[0]), row[:2])
-                    )
+                    for key in leaking + others
                 ]
             ),
         }
@@ -172,19 +202,22 @@ class Page:
     def data(self) -> Row:
         heap, reach, names = self.heap, self.reach, self.names
         retained = retained_sizes(heap)
+        pins, group_of_word = self.pins()
         return {
+            **pins,
             "label": heap.label,
             "wordBytes": heap.word_bytes,
             "stats": heap.stats,
             "banks": [{"base": bank.base, "items": len(bank.sizes)} for bank in heap.banks],
-            "kinds": {kind: each._asdict() for kind, each in heap.types.items()},
+            "kinds": {
+                kind: {**each._asdict(), "label": heap.labels[kind]}
+                for kind, each in heap.types.items()
+            },
             "fieldNames": [[*key, name] for key, name in names.fields.items() if name],
             "rootNames": [names.root(root) for root in heap.roots],
-            "rootPins": [[root, heap.root_targets[root]] for root in self.pinning_roots],
             "largestFree": max(reach.free_pieces(), default=0),
             "types": self.type_rows(retained.by_name),
             "roots": capped(self.root_rows()),
-            "pins": capped(self.pin_rows()),
             "columns": {
                 "kind": column(heap.kinds),
                 "size": column(heap.sizes),
@@ -192,6 +225,8 @@ class Page:
                 "parent": column(reach.parent),
                 "offset": column(self.offsets),
                 "retained": column(retained.by_item),
+                "keeper": column(retained.keeper),
+                "pinGroup": column(group_of_word),
                 "pinHolder": column(self.pin_holders),
                 "pinOffset": column(self.pin_offsets),
                 "pinTarget": column(self.pin_targets),
@@ -207,10 +242,10 @@ def render(heap: Heap, earlier: Heap | None, resolver: Resolver | None, notes: l
     page = Page(heap, resolver)
     data = page.data()
     data.update(growth=page.growth(earlier) if earlier else None, notes=notes)
-    template, style, script = (
-        Path(__file__).with_suffix(suffix).read_text(encoding="utf-8")
-        for suffix in (".html", ".css", ".js")
+    template, style, *scripts = (
+        (WEB / name).read_text(encoding="utf-8") for name in ("page.html", "page.css", *SCRIPTS)
     )
+    script = "\n".join(scripts)
     # The data goes in last, so that nothing in it is taken for a place to fill.
     return (
         template.replace(

@@ -26,6 +26,9 @@ class Tally(NamedTuple):
     size: int
 
 
+NOTHING = Tally(0, 0)
+
+
 class Reach:
     """A breadth-first search, so paths are shortest. Roots that last go before stacks, since
     those are what a leak is made of."""
@@ -77,23 +80,14 @@ class Reach:
             steps.append(step)
         return steps[::-1]
 
-    def by_root(self) -> dict[tuple[int, int], Tally]:
-        """The live objects of each root and kind."""
-        counts = Counter(zip(self.root, self.heap.kinds, self.heap.sizes))
-        tallies: dict[tuple[int, int], Tally] = {}
-        for (root, kind, size), count in counts.items():
-            if root != UNREACHED:
-                add_to(tallies, (root, kind), count, count * size)
-        return tallies
-
     def census(self) -> dict[str, Tally]:
-        """The live objects of each type name, and the bytes of pools that are in no object."""
+        """The live objects of each type, and the bytes of pools that are in no object."""
         heap = self.heap
         tallies: dict[str, Tally] = {}
         counts = Counter(zip(map(UNREACHED.__ne__, self.root), heap.kinds, heap.sizes))
         for (live, kind, size), count in counts.items():
             if live or heap.types[kind].role == "pool":
-                add_to(tallies, heap.types[kind].name, count if live else 0, count * size)
+                add_to(tallies, heap.labels[kind], count if live else 0, count * size)
         return tallies
 
     def free_pieces(self) -> list[int]:
@@ -135,5 +129,5 @@ class Reach:
 
 
 def add_to(tallies: dict[Key, Tally], key: Key, objects: int, size: int) -> None:
-    before = tallies.get(key, Tally(0, 0))
+    before = tallies.get(key, NOTHING)
     tallies[key] = Tally(before.objects + objects, before.size + size)

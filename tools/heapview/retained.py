@@ -22,6 +22,7 @@ class Search(NamedTuple):
 
 class Retained(NamedTuple):
     by_item: list[int]
+    keeper: list[int]  # by item: the nearest object that it would die with, or -1
     by_name: dict[str, int]  # an object under another of its type is counted once
 
 
@@ -99,18 +100,19 @@ def retained_sizes(heap: Heap) -> Retained:
     for node in range(len(items) - 1, 0, -1):
         sizes[dominator[node]] += sizes[node]
 
-    names = sorted({each.name for each in heap.types.values()})
-    bits = {kind: 1 << names.index(each.name) for kind, each in heap.types.items()}
+    names = sorted(set(heap.labels.values()))
+    bits = {kind: 1 << names.index(name) for kind, name in heap.labels.items()}
     by_bit = dict.fromkeys(bits.values(), 0)
     by_item = [0] * len(heap.addresses)
+    keeper = [-1] * len(heap.addresses)
     types_above = [0] * len(items)  # a bit for the node's own name and each of its dominators'
     kinds = heap.kinds
     for node in range(1, len(items)):
         item, above = items[node], types_above[dominator[node]]
         bit = bits[kinds[item]]
-        by_item[item] = sizes[node]
+        by_item[item], keeper[item] = sizes[node], items[dominator[node]]
         if not above & bit:
             by_bit[bit] += sizes[node]
             above |= bit
         types_above[node] = above
-    return Retained(by_item, {name: by_bit[1 << i] for i, name in enumerate(names)})
+    return Retained(by_item, keeper, {name: by_bit[1 << i] for i, name in enumerate(names)})
