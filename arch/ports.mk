@@ -7,7 +7,7 @@ firmware_ldflags = -nostartfiles -Llinker -Wl,-z,noexecstack
 # Clang borrows the GNU toolchain's C library, linker and run-time library.
 libc_headers = $(addprefix -isystem ,$(shell $(tools)gcc $(cpu) $($(libc).specs) -xc -E -v \
     /dev/null 2>&1 | sed -n '/^ \/[^ ]*$$/{/gcc\/[^/]*\/[^/]*\/include\(-fixed\)\?$$/!p}'))
-llvm_plugin = -fno-lto -Wl,-plugin,$(shell clang -print-resource-dir)/../../LLVMgold.so
+llvm_plugin = -fno-lto -Wl,-plugin,$(shell $(clang) -print-resource-dir)/../../LLVMgold.so
 
 # A part, for programs that call snug_board_add_banks.
 board_banks.sources := arch/board_banks.c

@@ -1,17 +1,23 @@
-/* What snug_compiler.h must do for some processors, under GCC without Snug's flags. */
+/* What snug_compiler.h must know of some processors. */
 #ifndef SNUG_COMPILER_PORT_H
 #define SNUG_COMPILER_PORT_H
 
 #include <stddef.h>
 
-/* An optimize pragma makes GCC forget that this pass, which spills, is off for Thumb-1. */
-#if defined(__OPTIMIZE__) && defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
-#pragma GCC optimize("no-schedule-insns")
+/* On RISC-V, GCC reaches a field at offset 2100 as (p + 4096) - 1996, and may hold only p + 4096.
+ * No flag stops that. So with R for this constant, a stack word or register w also keeps an object
+ * that spans w - 2R to w - R, or w + R to w + 2R. */
+#ifdef __riscv
+#define SNUG_OVERSHOOT_BYTES 2048
+#else
+#define SNUG_OVERSHOOT_BYTES 0
 #endif
 
-/* For RISC-V, GCC open-codes a short memcpy or memset of unknown alignment by bytes. No pragma
- * says -fno-builtin, but an inline definition takes the place of the built-in one. */
-#if defined(__riscv) && __STDC_HOSTED__
+/* An unoptimised build needs no flags, but for RISC-V, GCC still open-codes a short memcpy or
+ * memset of unknown alignment by bytes. An inline definition takes the place of the built-in one.
+ */
+#if defined(__riscv) && __STDC_HOSTED__ && !defined(SNUG_COMPILER_FLAGS_SET) && \
+    !defined(SNUG_HEAP_SOURCE)
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -45,9 +45,9 @@ void *snug_port_first_context(const struct snug_task *task, void (*entry)(void *
 void snug_port_activate(const struct snug_task *task);
 
 /* Shows `visitor` the registers and the stack of a preempted task, and none of the padding.
- * A `real_time` task may have run since, so nothing in its context can be trusted. */
+ * A real-time task may have run since, so nothing in its context can be trusted. */
 void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top, bool real_time);
+                             const void *stack_top);
 
 /* ---- What the kernel gives a port ---- */
 

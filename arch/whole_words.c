@@ -118,6 +118,19 @@ ENTRY void *memset(void *to, int value, size_t bytes)
     return to;
 }
 
+/* With --wrap=memcpy, as in the Pico SDK, the linker would send every call to another function and
+ * leave these out in silence. A second definition of the wrapper stops the link instead. */
+#define UNWRAPPED(name)                                                                           \
+    extern __typeof__(name) __wrap_##name __attribute__((alias(#name)));                          \
+    __asm__(".pushsection .gnu.warning.__wrap_" #name "\n"                                        \
+            ".asciz \"Snug needs its own " #name ": remove --wrap=" #name ". With the Pico SDK, " \
+            "call pico_set_mem_ops_implementation(TARGET compiler).\"\n"                          \
+            ".popsection")
+
+UNWRAPPED(memcpy);
+UNWRAPPED(memmove);
+UNWRAPPED(memset);
+
 #ifdef __ARM_EABI__
 /* What Clang calls instead (Arm run-time ABI, "Memory copying, clearing, and setting"). The
  * suffixes promise an alignment. They are weak because picolibc's bzero brings its own. */

@@ -1,31 +1,41 @@
 /* Keeps pointers whole, and where a scan can see them; docs/compilers.md has the evidence.
  *
- * An optimiser may replace a pointer with one that lies outside its object, such as `p - base`
- * for `p[i - base]`, and may copy one byte by byte. The scan of stacks allows SNUG_WINDOW_BYTES of
- * the first; compiler settings stop the rest. A build that passes the flags in flags.mk defines
- * SNUG_COMPILER_FLAGS_SET. Otherwise this header sets the same for the functions after it. */
+ * An optimiser may replace a pointer with a value that lies outside its object, such as `p - base`
+ * for `p[i - base]`, and may copy one byte by byte. The settings in flags.mk stop both. No pragma
+ * can do all that they do, so this header refuses an optimised build that lacks them. */
 #ifndef SNUG_COMPILER_H
 #define SNUG_COMPILER_H
+
+#include "snug_compiler_port.h"
 
 /* A stack word or register this far below an object still keeps it. */
 enum snug_window {
     SNUG_WINDOW_BYTES = 8
 };
 
+#if defined(SNUG_HEAP_SOURCE)
+/* The heap's own code keeps its pointers explicitly. This line tells Clang's plugin so. */
+#ifdef __clang__
+__asm__("/* Snug: the heap's own source */");
+#endif
+
+#elif defined(__clang__)
 #ifndef SNUG_COMPILER_FLAGS_SET
-#if defined(__clang__)
-#error "Clang has no pragma for Snug's settings: pass SNUG_CFLAGS_clang from gc/flags.mk"
+#error "Clang needs Snug's flags: pass SNUG_CFLAGS_clang from gc/flags.mk. See docs/compilers.md."
 #elif defined(__OPTIMIZE__)
-#pragma GCC optimize("no-ivopts", "no-tree-ter")
-/* Any such pragma makes GCC forget that -ffreestanding and -fno-builtin imply this. They show
- * in whether a function that the program is unlikely to have declared is built in. */
-#ifdef __has_builtin
-#if !__has_builtin(cprojl)
-#pragma GCC optimize("no-tree-loop-distribute-patterns")
+/* The plugin deletes this line, so no macro can stand in for it. */
+__asm__(".error \"Snug: Clang hides pointers from the collector unless it runs Snug's plugin. "
+        "Pass SNUG_CFLAGS_clang from gc/flags.mk. See docs/compilers.md.\"");
 #endif
+
+#elif defined(__OPTIMIZE__)
+/* The number changes with the list of flags, so that a copy of an older list is refused too. */
+#if !defined(SNUG_COMPILER_FLAGS_SET) || SNUG_COMPILER_FLAGS_SET + 0 != 2
+#error \
+    "GCC's optimiser hides pointers: pass SNUG_CFLAGS_gcc from gc/flags.mk. See docs/compilers.md."
+#elif __GNUC__ >= 14 && !defined(SNUG_GCC14_FLAGS_SET)
+#error "GCC 14 and later need SNUG_CFLAGS_gcc14 too: see gc/flags.mk and docs/compilers.md."
 #endif
-#endif
-#include "snug_compiler_port.h"
 #endif
 
 /* Holds `pointer` itself in a register or on the stack up to this point. */

@@ -13,9 +13,7 @@
 #define SNUG_INTERNAL_H
 
 /* The heap's own loops run under the lock, or keep their pointers explicitly. */
-#ifndef SNUG_COMPILER_FLAGS_SET
-#define SNUG_COMPILER_FLAGS_SET
-#endif
+#define SNUG_HEAP_SOURCE
 
 #include "internal/extensions.h"
 #include "internal/free.h"

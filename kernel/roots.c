@@ -48,7 +48,7 @@ static void visit_task(const struct snug_visitor *visitor, const struct snug_tas
     } else if (from) {
         visitor->stack(from, top);
     } else {
-        snug_port_visit_context(visitor, context, top, task->real_time);
+        snug_port_visit_context(visitor, context, top);
     }
 }
 

@@ -7,7 +7,6 @@
  *   | struct switch_frame | s16-s31 | struct exception_frame | s0-s15, FPSCR, VPR | aligner |
  *
  * The floating-point parts are there only if the task has used that unit. */
-#include "operands.h"
 #include "snug_kernel.h"
 #include "snug_scheduler.h"
 
@@ -155,7 +154,7 @@ static const uint32_t *visit_fp_half(const struct snug_visitor *visitor, const u
 /* As one set, since any register may index any other. Not xPSR, which with the carry flag set
  * reads 0x21000000: an address in RAM. */
 static void visit_general(const struct snug_visitor *visitor, const struct switch_frame *frame,
-                          const struct exception_frame *exception, bool real_time)
+                          const struct exception_frame *exception)
 {
     const volatile uint32_t *const stacked = (const uint32_t *)exception;
     uint32_t general[GENERAL_REGISTERS];
@@ -167,14 +166,10 @@ static void visit_general(const struct snug_visitor *visitor, const struct switc
     visitor->stack(frame->r4_to_r11, frame + 1);
     visitor->stack(&exception->r0, &exception->pc);
     snug_visit_preempted(visitor, general, general + GENERAL_REGISTERS);
-    /* A real-time task may have run since, so its saved pc may be any number. */
-    if (!real_time) {
-        snug_thumb_visit_operands(visitor, exception->pc, general);
-    }
 }
 
 void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top, bool real_time)
+                             const void *stack_top)
 {
     const struct switch_frame *const frame = stack_pointer;
     const uint32_t *next = (const uint32_t *)(frame + 1);
@@ -189,7 +184,7 @@ void snug_port_visit_context(const struct snug_visitor *visitor, const void *sta
     }
     const struct exception_frame *const exception = (const struct exception_frame *)next;
 
-    visit_general(visitor, frame, exception, real_time);
+    visit_general(visitor, frame, exception);
     next = (const uint32_t *)(exception + 1);
     if (has_fp) {
         next = visit_fp_half(visitor, next) + FP_STATUS_WORDS;

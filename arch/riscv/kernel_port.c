@@ -6,7 +6,6 @@
  * An unlocked PMP entry does not bind machine mode. So tasks run with mstatus.MPRV set, which has
  * their loads and stores checked as mstatus.MPP says (privileged manual, "Memory Privilege in
  * mstatus"): user mode after each mret, machine mode within a trap. */
-#include "operands.h"
 #include "reservation.h"
 #include "snug_kernel.h"
 #include "snug_scheduler.h"
@@ -171,14 +170,10 @@ void *snug_port_first_context(const struct snug_task *task, void (*entry)(void *
 }
 
 void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top, bool real_time)
+                             const void *stack_top)
 {
     const struct context *const context = stack_pointer;
 
     visitor->stack(&context->ra, stack_top);
     snug_visit_preempted(visitor, &context->ra, context + 1);
-    /* A real-time task may have run since, so its saved pc may be any number. */
-    if (!real_time) {
-        snug_riscv_visit_operands(visitor, context->pc, stack_pointer);
-    }
 }

@@ -183,9 +183,25 @@ static void mark_words(const void *from, const void *to)
     scan(from, to, 0);
 }
 
+static void reach_if_spanned(uintptr_t from, uintptr_t to)
+{
+    const uintptr_t object = snug_object_at(from);
+
+    if (object && object == snug_object_at(to)) {
+        reach_apart(object, true);
+    }
+}
+
 static void mark_stack(const void *from, const void *to)
 {
+    const size_t far = SNUG_OVERSHOOT_BYTES;
+
     scan(from, to, SNUG_WINDOW_BYTES);
+    for (const snug_word *word = from; far != 0 && word < (const snug_word *)to && pace(PACE_WORD);
+         word++) {
+        reach_if_spanned(*word - 2 * far, *word - far);
+        reach_if_spanned(*word + far, *word + 2 * far);
+    }
 }
 
 static const struct snug_visitor marker = {mark_words, mark_stack, mark_slots};

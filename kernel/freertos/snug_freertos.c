@@ -13,10 +13,6 @@
 #include "snug_check.h"
 #include "snug_inspect.h"
 
-#ifdef SNUG_PORT_CORTEX_M
-#include "cortex-m/operands.h"
-#endif
-
 #include <string.h>
 
 #if configUSE_TRACE_FACILITY != 1
@@ -229,7 +225,7 @@ static void learn_context(void)
     context.r4 = context.exc_return == SAVED_GENERAL ? 0 : context.frame - SAVED_GENERAL;
 }
 
-/* Keeps what a preempted task holds only in part, or as the operands of its next instructions. */
+/* Keeps what a preempted task holds only in part. */
 static void visit_registers(const struct snug_visitor *visitor, const StackType_t *from,
                             const StackType_t *top)
 {
@@ -244,7 +240,6 @@ static void visit_registers(const struct snug_visitor *visitor, const StackType_
         memcpy(general, frame, FRAME_GENERAL * sizeof general[0]);
         memcpy(general + FRAME_GENERAL, from + context.r4, SAVED_GENERAL * sizeof general[0]);
         snug_visit_preempted(visitor, general, general + FRAME_GENERAL + SAVED_GENERAL);
-        snug_thumb_visit_operands(visitor, frame[FRAME_GENERAL], general);
     }
 }
 

@@ -29,7 +29,8 @@ def build_mixed(folder):
     heap = folder / "heap.o"
     subprocess.run(["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-mthumb", "-O2", "-ffunction-sections",
                     "-r", "-nostdlib", f"@{HERE}/snug/flags", "-o", heap], check=True)
-    return runner.build(folder / "mixed.elf", HERE / "snug", ["-Igc", "-Iarch", "-Os", heap])
+    options = [word for word in (HERE / "snug/flags").read_text().split() if word[0] == "-"]
+    return runner.build(folder / "mixed.elf", HERE / "snug", [*options, "-Os", heap])
 
 
 def heap_for(workload):

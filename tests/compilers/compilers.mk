@@ -1,88 +1,86 @@
-# The same programs under each compiler and level. docs/compilers.md has the results.
+# Whether compilers keep pointers visible. docs/compilers.md has the results.
 
-$(call suite,test-compilers,run every compiler and level on every kind of processor (slow))
+PACKAGES += lld
 
 # $(call must_fail,TEST,CASE): the test passes if its program fails, in that case.
 must_fail = $(eval $1.wrapper := tests/sweep/no_summary)$(eval $1.status := 1)$(eval \
     $1.expect := ^FAIL $2)
 
-# Every configuration compiles what a program links again, and these need only the core.
-optional_sources := $(addprefix gc/,checked% inspect% fixed% pool% linear.c final.c weak.c watch.c \
-    idle.c banks.c pause.c)
+# ---- Generated functions
 
-called := tests/compilers/called.c tests/compilers/loops.c
-preempted := tests/compilers/preempted.c tests/compilers/loops.c
-user_code := tests/sweep/user_code.c
-allocation := tests/sweep/allocation.c
-words := tests/compilers/whole_words.c
+# check_compiler.py links other cases into these, in place of known.c.
+case_sources := $(addprefix tests/compilers/,stage.c known.c helpers.c)
+$(call program,compilers_calls,tests/compilers/slide_in_calls.c $(case_sources))
+$(call program,compilers_anywhere,tests/compilers/slide_anywhere.c $(case_sources))
+compilers_calls.uses += check
+compilers_anywhere.uses += check kernel sweep
+
+SEED ?= 1
+
+# These take MODE, which is calls or anywhere, and BOARD+CONFIG. Only the cases are built in the
+# configuration, so one build of the heap serves each board.
+case_board = $(firstword $(subst +, ,$2))
+case_image = $(call image,compilers_$1,$(case_board),$(if $(filter $(HOSTS),$(case_board)),plain))
+case_flags = $(BUILD)/$2/obj/compile.flags
+check_cases = python3 tests/compilers/check_compiler.py $(case_image) --seed '$(SEED) $1 $2' \
+    --emulator '$(call run,$(case_board))'
+
+# $(call generated,MODE,FOLDERS,FUNCTIONS[,NAME,FLAGS,SUITE])
+generated = $(foreach f,$2,$(call script,compilers_$1$4@$f,$(call check_cases,$1,$f) --functions $3 \
+    --compile "$$(cat $(call case_flags,$1,$f)) $5",$(call case_image,$1,$f) $(call \
+    case_flags,$1,$f))$(eval compilers_$1$4@$f.suite := $6)$(eval \
+    compilers_$1$4@$f.timeout := $(if $6,7200,300)))
+
+$(call generated,calls,microbit+Os microbit+O3+lto mps2-an385 mps2-an386+Os+lto virt virt+Os \
+    microbit+clang+Oz mps2-an385+clang+lto mps2-an386+clang+O3 virt+clang \
+    host64+plain+O0 host64+plain+clang,300)
+$(call generated,anywhere,microbit+Os mps2-an385 microbit+clang+Os+lto mps2-an386+clang,30)
+$(call generated,anywhere,virt+Os virt+clang,8)
+
+# The tests bite. $(call lacking,NAME,MODE,FOLDER,FUNCTIONS,FLAGS THAT UNDO A DEFENCE,OUTPUT)
+lacking = $(call generated,$2,$3,$4,_without_$1,$5)$(eval compilers_$2_without_$1.status := 1)$(eval \
+    compilers_$2_without_$1.expect := $6)
+some_wrong := ^[1-9][0-9]* wrong in
+$(call lacking,flags,calls,virt,300,-fivopts -ftree-ter -ftree-slsr -ftree-reassoc,$(some_wrong))
+$(call lacking,plugin,calls,mps2-an385+clang,100,-DSNUG_HEAP_SOURCE,$(some_wrong))
+$(call lacking,plugin,anywhere,microbit+clang+Os,20,-DSNUG_HEAP_SOURCE,$(some_wrong))
+$(call lacking,slsr,calls,mps2-an385,1,-ftree-slsr,^WRONG: case 0 of)
+$(call lacking,reassoc,calls,mps2-an385,1,-ftree-reassoc,^WRONG: case 2 of)
+$(call lacking,combine,calls,microbit+Os,1,--param=max-combine-insns=4,^WRONG: case 4 of)
+
+$(call goal,check-compiler,try FUNCTIONS generated functions with the compiler and flags in COMPILE)
+check-compiler: FUNCTIONS ?= 5000
+check_modes = calls $(if $(filter $(HOSTS),$(BOARD)),,anywhere)
+check_folder = $(call folder,$(BOARD),$(if $(filter $(HOSTS),$(BOARD)),plain$(addprefix +,$(CONFIG)),$(CONFIG)))
+check_compile = $(if $(COMPILE),$(call quote,$(COMPILE)),"$$(cat $(call case_flags,,$(check_folder)))")
+check-compiler: $(foreach mode,$(check_modes),$(call case_image,$(mode),$(BOARD))) \
+    $(if $(COMPILE),,$(call case_flags,,$(check_folder)))
+	@$(foreach mode,$(check_modes),$(call check_cases,$(mode),$(check_folder)) --compile $(check_compile) \
+	    --functions $(if $(filter calls,$(mode)),$(FUNCTIONS),$$((($(FUNCTIONS) + 49) / 50))) &&) true
+
+# For each compiler, 100,000 functions with slides in calls, and 2,000 with slides anywhere.
+$(call suite,test-compilers,try each compiler on 100$(comma)000 generated functions (slow))
+test-compilers.packages := $(foreach v,19 22,clang-$v llvm-$v-dev lld-$v)
+long_folders := $(foreach b,microbit mps2-an385 mps2-an386 virt,$(foreach cc,gcc clang clang19 clang22, \
+    $(addprefix $b+$(cc)+,Og O1 Os Oz O2 O3 Os+lto O2+lto)))
+$(call generated,calls,$(long_folders),3125,_long,,test-compilers)
+$(call generated,anywhere,$(long_folders),63,_long,,test-compilers)
+
+# ---- Fixed programs, with the heap too in each configuration
+
+# $(call compilers_test,NAME,SOURCE,PARTS,BOARD+CONFIG ...)
+compilers_test = $(call program,compilers_$1,$2)$(eval compilers_$1.uses += check $3)$(eval \
+    compilers_$1.timeout := 300)$(eval TESTS += $(addprefix compilers_$1@,$4))
+
+$(call compilers_test,allocating,tests/compilers/allocating.c,, \
+    mps2-an385+lto mps2-an385+clang+lto microbit+Os+lto microbit+clang+Os)
+$(call compilers_test,user_code,tests/sweep/user_code.c,kernel sweep,microbit+Os+lto microbit+clang+Os)
+$(call compilers_test,allocation,tests/sweep/allocation.c,kernel sweep,mps2-an385+lto mps2-an385+clang+lto)
+$(call compilers_test,words,tests/compilers/whole_words.c,,microbit mps2-an385 mps2-an385+newlib \
+    mps2-an385+picolibc virt microbit+Os+lto mps2-an385+clang+lto)
 compilers_words.cflags = $(if $(filter cortex-m,$(arch)),-DTEST_ARM_NAMES)
 
-# $(call compilers_program,NAME,SOURCES)
-compilers_program = $(call program,compilers_$1,$2)$(eval compilers_$1.timeout := 300)$(eval \
-    compilers_$1.without := $(optional_sources))$(eval \
-    compilers_$1.uses += $(if $(filter %/preempted.c tests/sweep/%,$2),kernel sweep))
-$(foreach name,called preempted user_code allocation words,$(call compilers_program,$(name),$($(name))))
+$(call script,compilers_refusals,python3 tests/compilers/refusals.py $(BUILD)/plugins, \
+    $(BUILD)/plugins/clang.so)
 
-board_of = $(firstword $(subst +, ,$1))
-config_of = $(subst $(space),+,$(wordlist 2,9,$(subst +, ,$1)))
-
-# $(call compilers_test,NAMES,FOLDERS[,SUITE]). A run that is in `make test` stays there.
-compilers_test = $(foreach name,$1,$(foreach f,$2,$(if $(filter compilers_$(name)@$f,$(TESTS)),, \
-    $(call test,compilers_$(name),$(call board_of,$f),$(call config_of,$f))$(eval \
-    compilers_$(name)@$f.suite := $3))))
-
-# $(call compilers_variant,NAME,SOURCES,FOLDERS,FLAGS[,SUITE]): FLAGS take the place of Snug's, in
-# the program's own sources.
-compilers_variant = $(if $(compilers_$1.sources),,$(call compilers_program,$1,$2))$(eval \
-    compilers_$1.cflags := -DVARIANT)$(call compilers_test,$1,$3,$5)$(foreach f,$3,$(foreach \
-    cc,gcc clang,$(eval $(BUILD)/$f/compilers_$1.obj/%: SNUG_CFLAGS_$(cc) := $4)))
-
-# ---- In `make test`: each compiler and level once, with and without LTO, across the processors
-
-$(call compilers_test,called, \
-    microbit+O0 mps2-an385+Os mps2-an385 microbit+O3 \
-    mps2-an385+O0+lto microbit+Os+lto sifive_e+lto mps2-an386+O3+lto \
-    mps2-an385+clang+O0 microbit+clang+Os sifive_e+clang mps2-an386+clang+O3 \
-    microbit+clang+O0+lto mps2-an385+clang+Os+lto microbit+clang+lto mps2-an385+clang+O3+lto)
-$(call compilers_test,preempted,microbit+O3 mps2-an385+Os mps2-an385 microbit+Os+lto sifive_e+lto \
-    microbit+clang+Os mps2-an386+clang+O3 mps2-an385+clang+Os+lto)
-$(call compilers_test,user_code,mps2-an385+O0+lto microbit+Os+lto mps2-an386+O3+lto \
-    microbit+clang+Os sifive_e+clang mps2-an385+clang+O3+lto)
-$(call compilers_test,allocation,sifive_e+lto mps2-an386+O3+lto microbit+clang+lto)
-$(call compilers_test,called,host64+plain+O3+lto host32+plain+clang+Os+lto microbit+Og)
-$(call compilers_test,words,microbit mps2-an385 mps2-an385+newlib mps2-an385+picolibc sifive_e+lto \
-    microbit+Os+lto microbit+clang+lto mps2-an385+clang+O3+lto)
-
-# The header alone, as in a project that has only added the sources.
-$(call compilers_variant,header_loops,$(preempted),mps2-an386+O3+lto)
-$(call compilers_variant,header_user_code,$(user_code),virt)
-$(call script,compilers_header_route,python3 tests/compilers/header_route.py $(SNUG_CFLAGS_gcc))
-
-# The tests bite: each of these lacks one defence, and must fail in the case that is named.
-# $(call compilers_lacking,NAME,SOURCES,FOLDER,FLAGS,CASE)
-compilers_lacking = $(call compilers_variant,fail_$1,$2,$3,$4)$(call must_fail,compilers_fail_$1,$5)
-gcc_without = $(filter-out $1,$(SNUG_CFLAGS_gcc))
-clang_without = $(filter-out $1,$(SNUG_CFLAGS_clang))
-
-$(call compilers_lacking,ivopts,$(called),microbit,$(call gcc_without,%ivopts),(based|far))
-$(call compilers_lacking,ter,$(preempted),microbit,$(call gcc_without,%-ter),once_)
-$(call compilers_lacking,lsr,$(called),mps2-an386+clang+O3,$(call clang_without,-mllvm %-lsr),(?!cursor_far))
-$(call compilers_lacking,keep,$(called),microbit+clang+Os,$(SNUG_CFLAGS_clang) -DUNAIDED,cursor_far)
-$(call compilers_lacking,builtin,$(user_code),microbit+clang+Os,$(call clang_without,%-memcpy),memcpy_)
-
-# ---- In `make test-compilers`: all the rest
-
-gcc_levels := +O0 +Og +Os + +O3 +O0+lto +Os+lto +lto +O3+lto
-levels := $(gcc_levels) $(patsubst %,+clang%,$(filter-out +Og,$(gcc_levels)))
-folders_for = $(patsubst %+,%,$(foreach b,$1,$(addprefix $b,$2)))
-# QEMU runs sifive_e several times slower than virt.
-matrix_boards := microbit mps2-an385 virt
-
-$(call compilers_test,called,$(call folders_for,$(HOSTS:=+plain),$(levels)),test-compilers)
-$(call compilers_test,called preempted user_code words, \
-    $(call folders_for,$(matrix_boards),$(levels)),test-compilers)
-# At -O0, a board with 16 KiB has too small a main stack for this one.
-$(call compilers_test,allocation,$(filter-out microbit+O0% microbit+clang+O0%, \
-    $(call folders_for,$(matrix_boards),$(levels))),test-compilers)
-$(foreach name,loops user_code,$(call compilers_variant,header_$(name), \
-    $(compilers_header_$(name).sources),$(call folders_for,$(matrix_boards),+Os + +O3+lto),,test-compilers))
+tools/keep_live/keep_live.cpp.lint_flags = -isystem $(shell llvm-config --includedir)

@@ -47,10 +47,13 @@ class Packaging(unittest.TestCase):
         return boot(self.output / "firmware.elf")
 
     def assert_settings_reach_the_user(self, compiler):
-        flags = re.search(f"SNUG_CFLAGS_{compiler} := (.*)",
+        """Every file gets them, in every library of the project but the one that opts out."""
+        flags = re.search(f"SNUG_CFLAGS_{compiler} :?= (.*)",
                           (self.snug / "gc/flags.mk").read_text())[1]
         for entry in json.loads((self.output / "compile_commands.json").read_text()):
-            self.assertIn(flags, entry["command"])
+            for flag in flags.replace("$(SNUG_PLUGIN)", "").split():
+                self.assertEqual(flag in entry["command"], "opted_out" not in entry["command"],
+                                 entry["command"])
 
     def test_add_subdirectory_of_the_archive(self):
         result = self.build_and_boot(f"-DSNUG_FOLDER={self.snug}", "-DCMAKE_BUILD_TYPE=MinSizeRel")
@@ -58,6 +61,7 @@ class Packaging(unittest.TestCase):
         # The project names the C library first, and Snug's memcpy must still be the one.
         self.assertIn("whole_words", (self.output / "firmware.map").read_text())
         self.assertNotRegex((self.output / "firmware.map").read_text(), r"lib_a-mem(cpy|set|move)")
+        self.assertIn("snug::snug", next(self.output.rglob("sensor-targets.cmake")).read_text())
 
     def test_add_subdirectory_to_a_project_without_c(self):
         (self.project / "main.cpp").write_text("")
@@ -83,13 +87,13 @@ class Packaging(unittest.TestCase):
         prefix = self.folder / "installed"
         call("cmake", "-S", self.snug, "-B", self.folder / "staging", "-G", "Ninja")
         call("cmake", "--install", self.folder / "staging", "--prefix", prefix)
-        shutil.rmtree(self.snug / "gc/phases")
+        (self.snug / "gc/snug.h").unlink()
+        shutil.rmtree(self.snug / "tools")
         call(prefix / "share/snug/tools/snug_report.py", TESTS / "inspect/format-1.log",
              cwd=self.folder)
         self.build(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_C_COMPILER=clang", "-DSNUG_CHECKED=ON",
                    "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
         self.assert_settings_reach_the_user("clang")
-        self.assertIn("-plugin-opt=-disable-lsr", (self.output / "build.ninja").read_text())
         self.assertEqual(call(self.output / "logic_test"), "right after 20 collections\n")
 
     def test_plain_sources_as_in_an_ide(self):
@@ -101,9 +105,6 @@ class Packaging(unittest.TestCase):
              "-Tcube.ld", "firmware.c", "logic.c", "startup.c", *sources, "-o", "firmware.elf",
              cwd=self.project)
         self.assertEqual(boot(self.project / "firmware.elf"), (0, "stock malloc, right\n"))
-        # Without the flags, GCC knows these functions as its own.
-        call("arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb", "-O2", "-Wall", "-Wextra",
-             "-Werror", "-c", self.snug / "arch/whole_words.c", cwd=self.project)
 
 
 unittest.main(argv=sys.argv[:1] + sys.argv[2:])

@@ -12,11 +12,13 @@ option(SNUG_WIPE "Overwrite the memory that objects give up" OFF)
 set(SNUG_STRESS "" CACHE STRING "With SNUG_CHECKED, move every object at each Nth allocation")
 set(SNUG_MARK_STACK_DEPTH "" CACHE STRING "Entries of the mark stack, if not the default")
 
-# Sets `result` to the words of `variable` in gc/flags.mk, in a form that CMake keeps together.
-function(snug_read_flags root variable result)
-    file(STRINGS "${root}/gc/flags.mk" line REGEX "^${variable} := ")
-    string(REPLACE "${variable} := " "SHELL:" line "${line}")
-    set(${result} "${line}" PARENT_SCOPE)
+include("${CMAKE_CURRENT_LIST_DIR}/compiler_flags.cmake")
+
+# Names `target` for users. Unlike an alias, an imported target may be linked to a library that the
+# user installs with install(EXPORT).
+function(snug_publish name target)
+    add_library(snug::${name} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(snug::${name} INTERFACE ${target})
 endfunction()
 
 # What the heap and all code that uses it are compiled with.
@@ -29,25 +31,7 @@ function(snug_add_settings root)
         $<$<BOOL:${SNUG_WIPE}>:SNUG_WIPE=1>
         $<$<BOOL:${SNUG_STRESS}>:SNUG_STRESS=$<IF:$<STREQUAL:${SNUG_STRESS},ON>,1,${SNUG_STRESS}>>
         $<$<BOOL:${SNUG_MARK_STACK_DEPTH}>:SNUG_MARK_STACK_DEPTH=${SNUG_MARK_STACK_DEPTH}>)
-
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${root}/gc/flags.mk")
-    if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-        snug_read_flags("${root}" SNUG_CFLAGS_gcc flags)
-    elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-        snug_read_flags("${root}" SNUG_CFLAGS_clang flags)
-        snug_read_flags("${root}" SNUG_LTO_LDFLAGS_clang lto_flags)
-        # A linker that does not optimise rejects the option, so each way to ask for it is tried.
-        string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
-        string(REGEX MATCH "-flto" lto "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}}")
-        string(JOIN "" lto "${lto}"
-            "$<FILTER:$<TARGET_PROPERTY:COMPILE_OPTIONS>,INCLUDE,-flto>"
-            "$<$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION>>:yes>"
-            "$<$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_${type}>>:yes>")
-        target_link_options(snug_settings INTERFACE "$<$<BOOL:${lto}>:${lto_flags}>")
-    else()
-        message(FATAL_ERROR "Snug needs GCC or Clang, and this is ${CMAKE_C_COMPILER_ID}")
-    endif()
-    target_compile_options(snug_settings INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
+    snug_add_compiler_flags("${root}")
 endfunction()
 
 # A source that replaces functions of the C library. Its object goes on the program's own link
@@ -63,7 +47,7 @@ endfunction()
 
 function(snug_add_part name)
     add_library(snug_${name} INTERFACE)
-    add_library(snug::${name} ALIAS snug_${name})
+    snug_publish(${name} snug_${name})
     target_link_libraries(snug_${name} INTERFACE snug)
 endfunction()
 
@@ -74,7 +58,7 @@ function(snug_add_targets)
     # Every port but the compiler's own compiles to nothing.
     file(GLOB sources CONFIGURE_DEPENDS "${root}/gc/*.c" "${root}/arch/*/heap_port.c")
     add_library(snug STATIC EXCLUDE_FROM_ALL ${sources} "${root}/arch/linker_symbols.c")
-    add_library(snug::snug ALIAS snug)
+    snug_publish(snug snug)
     target_link_libraries(snug PUBLIC snug_settings $<$<PLATFORM_ID:Linux>:pthread>)
     # Private, since a project in C++ alone has no C compiler in scope to ask for it.
     target_compile_features(snug PRIVATE c_std_11)

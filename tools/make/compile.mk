@@ -23,8 +23,14 @@ tools = $($(arch).tools)
 cpu = $(call setting,cpu)
 gnu_flags = $(cpu) $($(arch).gcc) $($(libc).specs)
 cc.gcc = $(tools)gcc $(gnu_flags)
-cc.clang = clang $($(arch).clang)
+clang = $(call choice,clang_command,clang)
+cc.clang = $(clang) $($(arch).clang)
 linker = $(if $(tools),$(cc.gcc),$(cc.$(compiler)))
+
+# For gc/flags.mk. Each Clang has its own build of the plugin.
+SNUG_GCC = $(tools)gcc
+SNUG_PLUGIN = $(BUILD)/plugins/$(clang).so
+plugin = $(if $(filter clang,$(compiler)),$(SNUG_PLUGIN))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wundef -Wshadow $(if $(WERROR),-Werror)
 code_flags = $(call choice,opt,-O2) -g -ffunction-sections -fdata-sections
@@ -56,9 +62,12 @@ link = $(linker) $(code_flags) $(if $(tools),$(filter -flto,$(cflags)),$(call se
 
 show = $(if $(V),,@echo '  $1 $(patsubst $(BUILD)/%,%,$@)';)
 
-$(BUILD)/%.o: $$(source) $$(here)/$$(word 2,$$(path))/compile.flags | $$($$(owner).needs)
+$(BUILD)/%.o: $$(source) $$(here)/$$(word 2,$$(path))/compile.flags $$(plugin) | $$($$(owner).needs)
 	@mkdir -p $(@D)
 	$(if $(V),,@)$(compile) $(call source_flags,$<) -MMD -MP -c $< -o $@
+
+$(BUILD)/plugins/%.so: $(wildcard tools/keep_live/*)
+	$(call show,build)built=$$(tools/keep_live/build $* $(@D)) && cp $$built $@
 
 $(BUILD)/%/libglue.a: $$(addprefix $$(here)/obj/,$$(addsuffix .o,$$($$(libc).glue)))
 	@rm -f $@ && $(tools)ar rcs $@ $^
@@ -72,7 +81,7 @@ check_names = $(if $(arch),,$(call unknown,board,$(board),$(BOARDS))) \
 record = $(check_names)$(if $(subst <$(strip $1)>,,<$(strip $(file <$@))>), \
     $(shell mkdir -p $(@D))$(file >$@,$(strip $1)))
 
-$(BUILD)/%/compile.flags: FORCE
+$(BUILD)/%/compile.flags: FORCE | $$(plugin)
 	@$(call record,$(compile))
 	@command -v $(firstword $(compile)) >/dev/null || { \
 	    echo '$(firstword $(compile)) is missing. Put `setup` before the goal: make setup run'; exit 1; }

@@ -1,12 +1,16 @@
 # The stock configurations. With none, a program is built by GCC at -O2.
 
-$(foreach name,O0 Og O1 Os O2 O3,$(call config,$(name))$(eval $(name).opt := -$(name)))
+$(foreach name,O0 Og O1 Os Oz O2 O3,$(call config,$(name))$(eval $(name).opt := -$(name)))
 
 $(foreach name,gcc clang,$(call config,$(name))$(eval $(name).compiler := $(name)))
 
+# Debian's newer Clangs, as in clang19.
+$(foreach version,19 22,$(call config,clang$(version))$(eval clang$(version).compiler := clang)$(eval \
+    clang$(version).clang_command := clang-$(version)))
+
 $(call config,lto)
 lto.cflags := -flto
-lto.ldflags = $(if $(filter clang,$(compiler)),$($(arch).clang_lto) $(SNUG_LTO_LDFLAGS_clang))
+lto.ldflags = $(if $(filter clang,$(compiler)),$($(arch).clang_lto))
 
 # The C library of a Cortex-M image is newlib-nano unless one of these says otherwise.
 $(foreach name,newlib picolibc,$(call config,$(name))$(eval $(name).libc := $(name)))

@@ -9,7 +9,7 @@ on_silicon = $(call is_real,$(BOARD),$(subst +, ,$(CONFIG)))
 board_packages = $($($(BOARD).arch).packages) $($(BOARD).packages)
 emulator_packages = $($($(BOARD).arch).emulator)
 TOOLCHAIN_PACKAGES := $(foreach name,cortex-m riscv host $(HOSTS),$($(name).packages)) clang \
-    picolibc-arm-none-eabi
+    llvm-dev g++ picolibc-arm-none-eabi
 PACKAGES += $(TOOLCHAIN_PACKAGES) $(cortex-m.emulator) $(riscv.emulator) python3
 
 $(call goal,setup,install what the other goals on the line need; alone$(comma) what `make test` needs)

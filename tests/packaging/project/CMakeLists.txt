@@ -14,11 +14,15 @@ endif()
 
 add_library(logic STATIC logic.c)
 target_link_libraries(logic PUBLIC snug::snug)
+install(TARGETS logic EXPORT sensor-targets)
+install(EXPORT sensor-targets DESTINATION share/sensor)
+
+add_subdirectory(vendor)
 
 if(CMAKE_CROSSCOMPILING)
     add_link_options(-nostartfiles -T${PROJECT_SOURCE_DIR}/cube.ld LINKER:--gc-sections)
     add_executable(firmware.elf firmware.c startup.c)
-    target_link_libraries(firmware.elf PRIVATE c logic ${SNUG_PARTS})
+    target_link_libraries(firmware.elf PRIVATE c logic pico_mem_ops ${SNUG_PARTS})
     target_link_options(firmware.elf PRIVATE LINKER:-Map=firmware.map)
     if(RTOS_FOLDER)
         add_executable(rtos.elf rtos.c startup.c ${RTOS_FOLDER}/stand_in.c)

@@ -1,9 +1,8 @@
-/* A bare loop, in which every call that may collect does. This is where link-time optimisation,
- * which sees into the allocator, and the host's compilers are tested. */
+/* A bare loop in which every allocation collects, for link-time optimisation, which sees into the
+ * allocator. */
 #include <string.h>
 
 #include "check.h"
-#include "loops.h"
 #include "snug.h"
 #include "snug_check.h"
 
@@ -20,11 +19,6 @@ struct tree {
 SNUG_TYPE(tree, struct tree, left, right);
 
 static char region[HEAP_BYTES];
-static const struct loop *loop;
-
-static void do_nothing(void)
-{
-}
 
 static void add_garbage(void)
 {
@@ -55,18 +49,6 @@ static void slide_and_poison(void)
     snug_collect();
     fill_with_poison();
     scrub_stack();
-}
-
-static void run_loop(void)
-{
-    CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
-    make_arrays(loop, add_garbage);
-    loop_hook = do_nothing;
-
-    const uint32_t expected = loop->sum();
-    loop_hook = slide_and_poison;
-    scrub_stack();
-    CHECK_EQ(loop->sum(), expected);
 }
 
 static inline struct tree *new_tree(struct tree *left, struct tree *right, uint32_t value)
@@ -156,11 +138,6 @@ static __attribute__((flatten)) void a_local_is_never_registered(void)
 
 int main(void)
 {
-    for (loop = loops; loop < loops + loop_count; loop++) {
-        if (loop->calls) {
-            check_run(loop->name, run_loop);
-        }
-    }
     RUN(arguments_survive_each_others_allocation);
     RUN(locals_survive_in_any_register);
     RUN(statics_are_seen_and_read_again);
