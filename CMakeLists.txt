@@ -18,6 +18,8 @@ if(PROJECT_IS_TOP_LEVEL)
     install(PROGRAMS tools/snug_report.py tools/snug_gdb.py DESTINATION share/snug/tools)
     install(DIRECTORY tools/cmake tools/keep_live DESTINATION share/snug/tools
         USE_SOURCE_PERMISSIONS PATTERN snug-config.cmake EXCLUDE)
+    install(DIRECTORY tools/declare DESTINATION share/snug/tools PATTERN __pycache__ EXCLUDE)
+    install(PROGRAMS tools/snug_declare.py DESTINATION share/snug/tools)
     install(FILES LICENSE tools/cmake/snug-config.cmake
         ${PROJECT_BINARY_DIR}/snug-config-version.cmake DESTINATION share/snug)
 endif()

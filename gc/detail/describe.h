@@ -23,9 +23,18 @@
         void (*members)(SNUG_EACH(SNUG_DESCRIBE_MEMBER, __VA_ARGS__) char); \
     } variable[0] __attribute__((used)) = {}
 
+/* Adds text, with the source file's name, to the debug strings. That happens even without -g. */
+#define SNUG_DESCRIBE_NOTE(kind, text) \
+    SNUG_DESCRIBE_STRINGS("snug_declared_", kind, ":", text, "@", __BASE_FILE__, "\0")
+#define SNUG_DESCRIBE_STRINGS(...)                            \
+    __asm__(".pushsection .debug_str, \"MS\", %progbits, 1\n" \
+            ".ascii " SNUG_DESCRIBE_QUOTE(__VA_ARGS__) "\n.popsection")
+#define SNUG_DESCRIBE_QUOTE(...) #__VA_ARGS__
+
 /* SNUG_DESCRIBE_TYPE(name, exact, flexible, C type, pointer fields...);
- * It follows the typedef snug_ctype_NAME. */
+ * It follows the typedef snug_ctype_NAME. The note shows up a file that lacks -g. */
 #define SNUG_DESCRIBE_TYPE(name, exact, flexible, ...) \
+    SNUG_DESCRIBE_NOTE("type", #name);                 \
     SNUG_DESCRIBE(snug_described_type_##name, name, exact, flexible, __VA_ARGS__)
 
 /* SNUG_DESCRIBE_VARIANT(name, C type, pointer members...);
@@ -34,13 +43,8 @@
     SNUG_DESCRIBE(SNUG_JOIN(snug_described_variant_, __COUNTER__), name, 0, 0, __VA_ARGS__)
 
 /* SNUG_DESCRIBE_ROOT(variable);
- * No type can name `state.head`, so its text joins the debug strings, with the source file's. */
-#define SNUG_DESCRIBE_ROOT(variable) \
-    SNUG_DESCRIBE_STRINGS("snug_described_root:", #variable, ":", __BASE_FILE__, "\0")
-#define SNUG_DESCRIBE_STRINGS(...)                            \
-    __asm__(".pushsection .debug_str, \"MS\", %progbits, 1\n" \
-            ".ascii " SNUG_DESCRIBE_QUOTE(__VA_ARGS__) "\n.popsection")
-#define SNUG_DESCRIBE_QUOTE(...) #__VA_ARGS__
+ * No type can name `state.head`, so a root is only a note. */
+#define SNUG_DESCRIBE_ROOT(variable) SNUG_DESCRIBE_NOTE("root", #variable)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

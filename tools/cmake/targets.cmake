@@ -6,6 +6,7 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 enable_language(C)
+include("${CMAKE_CURRENT_LIST_DIR}/declarations.cmake")
 
 option(SNUG_CHECKED "Name each misuse of the heap; slower, with larger objects" OFF)
 option(SNUG_WIPE "Overwrite the memory that objects give up" OFF)

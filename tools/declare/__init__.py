@@ -1,0 +1,1 @@
+"""Writes and checks declarations of types and roots, from a program's debug information."""
