@@ -37,11 +37,11 @@ class Bench:
         self.link = shlex.split(image.with_suffix(".link").read_text())
         self.helpers = self.compile(HERE / "helpers.c")
 
-    def compile(self, file):
+    def compile(self, file, *flags):
         output = self.folder / f"{file.stem}.o"
         language = ["-xc++", "-std=c++17", "-fno-exceptions"] if file.suffix == ".cpp" else [
             "-xc", "-std=c11"]
-        call([*self.compiler, *language, *INCLUDES, "-g0", "-w", "-c", file, "-o", output])
+        call([*self.compiler, *language, *INCLUDES, *flags, "-g0", "-w", "-c", file, "-o", output])
         return output
 
     def optimise_together(self, objects):
@@ -59,9 +59,8 @@ class Bench:
                   "-o", output])
         return [output]
 
-    def run(self, file):
-        """Returns how many cases ran, and the numbers of those that went wrong."""
-        objects = self.optimise_together([self.compile(file), self.helpers])
+    def output(self, file, *flags):
+        objects = self.optimise_together([self.compile(file, *flags), self.helpers])
         # An older linker refuses the names of newer extensions.
         if "riscv" in self.link[0]:
             for each in objects:
@@ -69,9 +68,17 @@ class Bench:
         image = self.folder / "cases.elf"
         others = [word for word in self.link if not word.endswith(("/known.c.o", "/helpers.c.o"))]
         call([others[0], *objects, *others[1:], "-o", image])
-        output = subprocess.run([*self.emulator, image], text=True, errors="replace", timeout=3000,
-                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT).stdout
+        return subprocess.run([*self.emulator, image], text=True, errors="replace", timeout=3000,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT).stdout
+
+    def run(self, file):
+        """Returns how many cases ran, and the numbers of those that went wrong."""
+        output = self.output(file)
+        checksum = re.search(r"^checksum \d+", output, re.M)
+        if checksum and any(flag.startswith("-fpass-plugin") for flag in self.compiler):
+            if checksum[0] not in self.output(file, "-O0", "-DSNUG_HEAP_SOURCE"):
+                sys.exit("With no slide, the results differ from those at -O0 without the plugin")
         ran = len(re.findall(r"^case \d+", output, re.M))
         wrong = {int(number) for number in re.findall(r"^wrong (\d+)", output, re.M)}
         if not ran:

@@ -33,7 +33,7 @@ generated = $(foreach f,$2,$(call script,compilers_$1$4@$f,$(call check_cases,$1
 
 $(call generated,calls,microbit+Os microbit+O3+lto mps2-an385 mps2-an386+Os+lto virt virt+Os \
     microbit+clang+Oz mps2-an385+clang+lto mps2-an386+clang+O3 virt+clang \
-    host64+plain+O0 host64+plain+clang,300)
+    host64+plain host64+plain+clang,300)
 $(call generated,anywhere,microbit+Os mps2-an385 microbit+clang+Os+lto mps2-an386+clang,30)
 $(call generated,anywhere,virt+Os virt+clang,8)
 
@@ -83,4 +83,19 @@ compilers_words.cflags = $(if $(filter cortex-m,$(arch)),-DTEST_ARM_NAMES)
 $(call script,compilers_refusals,python3 tests/compilers/refusals.py $(BUILD)/plugins, \
     $(BUILD)/plugins/clang.so)
 
+# ---- What the defences cost
+
+$(call goal,compiler-cost,measure what the compiler flags cost cJSON and Lua; downloads their sources)
+cost_needs := $(BUILD)/upstream/unpacked $(BUILD)/bench/meter.so $(BUILD)/plugins/clang.so
+cost = python3 tests/compilers/cost.py $(BUILD)/upstream $(BUILD)/bench/meter.so $(foreach cc,gcc clang, \
+    $(foreach @,$(call case_flags,,mps2-an385+newlib+$(cc)),'$(cc.$(cc))' '$(SNUG_CFLAGS_$(cc))'))
+compiler-cost: $(cost_needs)
+	@$(cost)
+
+# The command is worked out late, since compile.mk is yet to be read.
+$(call script,compilers_libraries,,$(cost_needs))
+compilers_libraries.command = $(cost) --check
+compilers_libraries.suite := test-libraries
+
+$(foreach name,cjson lua,$(eval tests/compilers/cost_$(name).c.lint := none))
 tools/keep_live/keep_live.cpp.lint_flags = -isystem $(shell llvm-config --includedir)

@@ -166,7 +166,7 @@ class Function:
             f"{view.text} + ({steps})",
             f"&{view.text}[{steps}]",
             f"({view.element} *)add_bytes({view.text}, ({steps}) * {size})",
-            f"({view.element} *)((uintptr_t){view.text} + (uintptr_t)(({steps}) * {size}))",
+            f"({view.element} *)ADDRESS_PLUS({view.text}, ({steps}) * {size})",
         )
 
     def condition(self):
@@ -251,6 +251,8 @@ class Function:
             lambda: f"{other.text}[{self.offset(f'({typed} - {start})', across)}]"
                     + self.field(other),
         )()
+        if "intptr_t" in value or "address_of" in value:
+            value = f"FULL_WIDTH({value})"
         return self.pick(lambda: f"sum += (uint32_t)({value});",
                          lambda: f"sum = sum * 31 ^ (uint32_t)({value});",
                          lambda: f"{self.cell()} = (uint32_t)({value});")()

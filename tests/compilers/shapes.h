@@ -17,6 +17,20 @@ struct span {
     const char *from, *to;
 };
 
+/* GCC's parser regroups a sum of integers, and narrows the terms of one whose result is narrowed.
+ * No flag stops either, so under GCC these are written as docs/compilers.md tells users to. */
+#ifdef __clang__
+#define ADDRESS_PLUS(pointer, bytes) ((uintptr_t)(pointer) + (uintptr_t)(bytes))
+#define FULL_WIDTH(sum) (sum)
+#else
+#define ADDRESS_PLUS(pointer, bytes) ((uintptr_t)((char *)(pointer) + (bytes)))
+#define FULL_WIDTH(sum)                   \
+    __extension__({                       \
+        const uintptr_t variable = (sum); \
+        variable;                         \
+    })
+#endif
+
 static inline uintptr_t address_of(const void *pointer)
 {
     return (uintptr_t)pointer;

@@ -12,6 +12,7 @@ static char region[6144];
 static void *gaps[2 * SLIDES];
 SNUG_ROOT(gaps);
 static size_t gaps_made, slides;
+static uint32_t checksum;
 
 static void make_gap(void)
 {
@@ -66,11 +67,15 @@ static bool survives(const struct test_case *test)
 {
     const uint32_t expected = run(test, count_step);
 
+    checksum = checksum * 31 + expected;
     scrub_stack();
     return run(test, slide) == expected;
 }
 
 int main(void)
 {
-    return judge_cases(survives);
+    const int status = judge_cases(survives);
+
+    check_note("checksum", checksum);
+    return status;
 }

@@ -14,6 +14,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -56,6 +57,11 @@ CallInst *seal(Instruction *before, ArrayRef<Value *> inputs)
         add_statement(before, inputs[0]->getType(), inputs, inputs.size() == 1 ? "=r,0" : "=r,0,r");
 
     call->setDoesNotAccessMemory();
+    /* When an older code generator duplicates a block, it forgets that the result is the same
+     * register as the value. It does not duplicate this. */
+    if (LLVM_VERSION_MAJOR < 19) {
+        call->setConvergent();
+    }
     return call;
 }
 
