@@ -12,7 +12,7 @@ inspect_zoo.uses += kernel check
 PACKAGES += gdb-multiarch
 inspect_python := python3 -m unittest discover -s tests/inspect
 
-$(foreach name,snapshot graph page,$(call script,inspect_$(name),$(inspect_python) -p test_$(name).py))
+$(foreach name,snapshot graph names page,$(call script,inspect_$(name),$(inspect_python) -p test_$(name).py))
 
 $(call suite,test-browser,test the heap report in Chromium)
 test-browser.packages := chromium
