@@ -41,9 +41,10 @@ $(call generated,anywhere,virt+Os virt+clang,8)
 lacking = $(call generated,$2,$3,$4,_without_$1,$5)$(eval compilers_$2_without_$1.status := 1)$(eval \
     compilers_$2_without_$1.expect := $6)
 some_wrong := ^[1-9][0-9]* wrong in
-$(call lacking,flags,calls,virt,300,-fivopts -ftree-ter -ftree-slsr -ftree-reassoc,$(some_wrong))
 $(call lacking,plugin,calls,mps2-an385+clang,100,-DSNUG_HEAP_SOURCE,$(some_wrong))
 $(call lacking,plugin,anywhere,microbit+clang+Os,20,-DSNUG_HEAP_SOURCE,$(some_wrong))
+$(call lacking,ivopts,calls,virt,300,-fivopts,$(some_wrong))
+$(call lacking,ter,calls,virt,300,-ftree-ter,$(some_wrong))
 $(call lacking,slsr,calls,mps2-an385,1,-ftree-slsr,^WRONG: case 0 of)
 $(call lacking,reassoc,calls,mps2-an385,1,-ftree-reassoc,^WRONG: case 2 of)
 $(call lacking,combine,calls,microbit+Os,1,--param=max-combine-insns=4,^WRONG: case 4 of)
