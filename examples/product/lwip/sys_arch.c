@@ -51,7 +51,7 @@ void sys_mbox_post(sys_mbox_t *mbox, void *msg)
 
 err_t sys_mbox_trypost(sys_mbox_t *mbox, void *msg)
 {
-    return (err_t)(os_send(*mbox, msg ? msg : &nothing, 0) ? ERR_OK : ERR_MEM);
+    return os_send(*mbox, msg ? msg : &nothing, 0) ? ERR_OK : ERR_MEM;
 }
 
 static u32_t fetch(struct os_queue *queue, void **message, uint32_t timeout_ticks)
@@ -77,7 +77,10 @@ u32_t sys_arch_mbox_tryfetch(sys_mbox_t *mbox, void **msg)
 err_t sys_sem_new(sys_sem_t *sem, u8_t count)
 {
     *sem = os_queue_new(1);
-    return count ? sys_mbox_trypost(sem, NULL) : ERR_OK;
+    if (count) {
+        sys_sem_signal(sem);
+    }
+    return ERR_OK;
 }
 
 void sys_sem_free(sys_sem_t *sem)
