@@ -15,6 +15,8 @@ SYMBOL(cmsis_data_start, "__data_start__");
 SYMBOL(cmsis_data_end, "__data_end__");
 SYMBOL(cmsis_stack_top, "__StackTop");
 
+SYMBOL(second_core_stack_top, "__StackOneTop"); /* the Pico SDK's */
+
 SYMBOL(cube_data_start, "_sdata");
 SYMBOL(cube_data_end, "_edata");
 SYMBOL(cube_ccm_start, "_sccmram");
@@ -47,6 +49,9 @@ void snug_port_layout(struct snug_layout *layout)
     layout->region.from = heap_start;
     layout->region.to = heap_end;
     layout->stack_top = cmsis_stack_top ? cmsis_stack_top : cube_stack_top;
+    layout->stack_limit = (uintptr_t)second_core_stack_top < (uintptr_t)layout->stack_top
+                              ? second_core_stack_top
+                              : NULL;
     layout->data.from = leads_to(cmsis_ram_start, data_start) ? cmsis_ram_start : data_start;
     layout->data.to = data_end;
     layout->bss.from = bss_start;

@@ -5,9 +5,9 @@
  *   uint32_t snug_port_mask(void)           masks interrupts and returns the earlier state
  *   void snug_port_restore(uint32_t state)  puts that state back
  *   uint32_t snug_port_in_interrupt(void)   0 in a task
- *   uint32_t snug_port_top_bit_right(size_t n)   0x80000000 >> n % 32
  *
- * The first two are also compiler barriers. */
+ * The first two are also compiler barriers. A port may define its own forms of the steps in
+ * generic_steps.h. */
 #ifndef SNUG_PORT_H
 #define SNUG_PORT_H
 
@@ -18,6 +18,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+typedef uint32_t __attribute__((may_alias)) snug_port_word;
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 #define SNUG_PORT_CORTEX_M 1
@@ -31,6 +33,8 @@ extern "C" {
 #else
 #error "Snug has ports for Cortex-M, RV32 and a Linux host; this target is none of them"
 #endif
+
+#include "generic_steps.h"
 
 /* Tells of a fault, where the port has a way. In firmware it leaves both in registers, for a
  * debugger. */
@@ -53,6 +57,7 @@ struct snug_layout {
     struct snug_span region;    /* for the heap */
     struct snug_span data, bss; /* static data */
     const void *stack_top;      /* just above the stack that `main` runs on */
+    const void *stack_limit;    /* optional: a stack pointer below this is on another stack */
 };
 
 /* Fills in what the linker's symbols tell, and NULL for the rest. */
@@ -60,6 +65,11 @@ void snug_port_layout(struct snug_layout *layout);
 
 /* The memory that the C library's own allocator has taken so far; empty if it is not linked. */
 struct snug_span snug_port_libc_heap(void);
+
+#ifdef SNUG_PORT_HOST
+/* The calling thread's _Thread_local data. In firmware that lies among the static data. */
+struct snug_span snug_port_thread_data(void);
+#endif
 
 /* Pushes every register that a call preserves, and returns `work(a, b, stack_pointer)`. All the
  * caller's pointers then lie at or above `stack_pointer`, and the heap's own frames below it.

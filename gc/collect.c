@@ -1,5 +1,13 @@
-/* The plain collector, which every program starts with. */
-#define EXTENDED 0
-#include "phases/collect.h"
-
-const struct snug_collector snug_plain_collector = {collect, drain, &marker};
+/* The collector. */
+/* NOLINTBEGIN(bugprone-suspicious-include): one unit for the folder */
+#include "collect/age.c"
+#include "collect/collect.c"
+#include "collect/mark.c"
+#include "collect/move.c"
+#include "collect/pins.c"
+#include "collect/plan.c"
+#include "collect/rescan.c"
+#include "collect/slide.c"
+#include "collect/sweep.c"
+#include "collect/update.c"
+/* NOLINTEND(bugprone-suspicious-include) */

@@ -10,8 +10,8 @@
 
 #include "snug_compiler.h"
 
-#include "snug_bump.h"
-#include "snug_declare.h"
+#include "detail/declare.h"
+#include "snug_port.h"
 
 #define SNUG_VERSION "0.2.0"
 
@@ -34,27 +34,23 @@ enum snug_status {
     SNUG_BAD_CONTEXT,
 };
 
-/* An option that the program has and the heap lacks would do nothing, so the link fails instead. */
-#if SNUG_CHECKED
-#define SNUG_AS_BUILT(name) __asm__(#name "_with_SNUG_CHECKED")
-#elif SNUG_WIPE
-#define SNUG_AS_BUILT(name) __asm__(#name "_with_SNUG_WIPE")
-#else
-#define SNUG_AS_BUILT(name)
-#endif
-
 /* Makes an empty heap in `region`, which needs no alignment or clearing. NULL takes the region
  * between the linker's __snug_heap_start and __snug_heap_end. An earlier heap is forgotten, with
- * its ranges and hooks; but once malloc has used it, it is kept, and any other region is refused.
+ * its ranges and hooks, and each SNUG_ROOT that led into it becomes NULL. But once malloc has used it, it is kept, and any other region is refused.
  *
  * Returns: SNUG_OK, or why the heap cannot start; nothing has then changed.
  * Context: before any other task uses the heap.
- * Cost:    clears 1.8% of the region. */
+ * Cost:    clears 3.3% of the region. */
 enum snug_status snug_init(void *region, size_t size_bytes) SNUG_AS_BUILT(snug_init);
 
 /* The same, for a linker script whose symbols Snug does not know. Start from snug_port_layout,
  * or from zeros, and fill in the rest. */
 enum snug_status snug_init_with(const struct snug_layout *layout) SNUG_AS_BUILT(snug_init_with);
+
+/* Define this to have the heap start by itself at the first allocation, as from a constructor. It
+ * calls snug_init, and a failure is a panic. Without it, malloc and pvPortMalloc start the heap by
+ * snug_init(NULL, 0), and other allocations return NULL until snug_init. */
+enum snug_status snug_malloc_start(void);
 
 /* What `status` means, and what to do about it. Any context. */
 const char *snug_status_text(enum snug_status status);
@@ -92,37 +88,27 @@ const char *snug_status_text(enum snug_status status);
  * Cost:    constant, plus clearing. When no hole fits: a collection, and a slide if need be. */
 
 /* A cleared object of a declared type. */
-#define snug_new(name) ((snug_ctype_##name *)snug_new_object_##name(true))
+#define snug_new(name) ((snug_ctype_##name *)SNUG_NEW_ENTRY(snug_entry_##name)(&snug_type_##name))
 
 /* A cleared array of `count` objects; for a flexible type, one object with `count` elements. */
-#define snug_new_array(name, count)                                        \
-    ((snug_ctype_##name *)snug_allocate(                                   \
-        snug_array_bytes(snug_fixed_##name, (count), snug_element_##name), \
-        snug_kind_of(&snug_type_##name)))
+#define snug_new_array(name, count) \
+    ((snug_ctype_##name *)snug_allocate(SNUG_ARRAY_REQUEST(name, count)))
 
 /* A cleared, untyped object, in place of malloc. Every word of it is scanned. */
-SNUG_INLINE void *snug_alloc(size_t size_bytes)
-{
-    return snug_allocate_inline(size_bytes, SNUG_KIND_UNTYPED, true);
-}
+void *snug_alloc(size_t size_bytes) SNUG_AS_BUILT(snug_alloc);
 
 /* An object that holds no pointers. It is not cleared. */
-SNUG_INLINE void *snug_bytes(size_t size_bytes)
-{
-    return snug_allocate_inline(size_bytes, SNUG_KIND_BYTES, false);
-}
+void *snug_bytes(size_t size_bytes) SNUG_AS_BUILT(snug_bytes);
 
 /* An array of `count` declared slots, all null. */
-SNUG_INLINE void *snug_refs(size_t count)
-{
-    return snug_allocate_inline(snug_array_bytes(0, count, sizeof(void *)), SNUG_KIND_REFS, true);
-}
+void *snug_refs(size_t count) SNUG_AS_BUILT(snug_refs);
 
 /* For a task that cannot wait: these never collect or search, and take constant time apart from
  * clearing. They return NULL for more than SNUG_SMALL_DATA_BYTES, and when neither the current
  * hole nor the next one fits; another try looks at another hole. */
-#define snug_try_new(name) ((snug_ctype_##name *)snug_new_object_##name(false))
-#define snug_try_bytes(size_bytes) snug_try_inline((size_bytes), SNUG_KIND_BYTES, false)
+#define snug_try_new(name) \
+    ((snug_ctype_##name *)SNUG_TRY_ENTRY(snug_entry_##name)(&snug_type_##name))
+#define snug_try_bytes(size_bytes) snug_try_allocate((size_bytes), SNUG_KIND_BYTES)
 
 /* An object of the same type and contents as `object`, with room for `size_bytes`. New space is
  * cleared, except in a bytes object. NULL for `object` means snug_alloc.
@@ -132,11 +118,22 @@ SNUG_INLINE void *snug_refs(size_t count)
  *
  * Returns: NULL, with `object` intact, if there is no room, if it is not the start of a collected
  *          object, or if it is explicitly pinned and cannot grow where it is.
- * Cost:    constant when it shrinks or free memory follows it; else an allocation and a copy. */
+ * Cost:    no copy when it shrinks or free memory follows it; else an allocation and a copy. */
 void *snug_resize(void *object, size_t size_bytes);
 
-/* The usable bytes from `pointer` to the end of its object, or 0 if it is in none. Constant. */
+/* The usable bytes from `pointer` to the end of its object, or 0 if it is in none.
+ *
+ * Cost: a step for each 256 bytes of the object. */
 size_t snug_size(const void *pointer);
+
+/* States that `object` is dead. Its memory is free at once, and it keeps nothing else alive,
+ * whatever stale copies of its address remain on stacks. As after free, no pointer to it may be
+ * used again, so clear the fields and roots that lead to it. Weak references to it become NULL.
+ *
+ * Returns: false, with nothing changed, if `object` is not the start of a collected object, or is
+ *          explicitly pinned or has a finaliser.
+ * Cost:    linear in the number of holes. */
+bool snug_discard(void *object);
 
 /* ---- Pinning ---- */
 
@@ -146,7 +143,7 @@ size_t snug_size(const void *pointer);
  * Returns: false, with nothing changed, if `pointer` is in no object or the count would leave its
  *          range. A fixed block needs no pin, and both calls succeed on one.
  * Context: any; an interrupt or real-time task only for an object that is already pinned.
- * Cost:    constant. While pins exist, a collection walks the objects between the outermost. */
+ * Cost:    constant, and a step for each 256 bytes from the object's start to `pointer`. */
 bool snug_pin(const void *pointer);
 bool snug_unpin(const void *pointer);
 
@@ -196,6 +193,8 @@ struct snug_stats {
     uint32_t idle_collections;    /* those that snug_idle ran */
     uint32_t rescans;             /* blocks of 256 bytes searched after mark stack overflows */
     uint32_t longest_pause;       /* in counts of the clock given to snug_time_pauses, else 0 */
+    uint16_t collecting_permille; /* the recent share of time spent collecting, by that clock */
+    uint8_t failed_kinds;         /* of memory, that the last refused request asked for */
 };
 
 /* Cost: linear in the number of holes. All zero in an interrupt. */

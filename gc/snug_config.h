@@ -2,7 +2,8 @@
 #ifndef SNUG_CONFIG_H
 #define SNUG_CONFIG_H
 
-/* Mark stack entries, one word of RAM each. Overflow costs a rescan, never an object. */
+/* Mark stack entries, one word of RAM each. Overflow costs a rescan, never an object. Write a
+ * plain number. */
 #ifndef SNUG_MARK_STACK_DEPTH
 #define SNUG_MARK_STACK_DEPTH 24
 #endif
@@ -27,5 +28,26 @@
 #if SNUG_WIPE != 0 && SNUG_WIPE != 1
 #error "SNUG_WIPE must be 0 or 1"
 #endif
+
+/* Each option that differs from its default joins the names that the linker sees. So files that
+ * disagree do not link, and the error names the option. */
+#if SNUG_CHECKED
+#define SNUG_CHECKED_SUFFIX "_with_SNUG_CHECKED"
+#else
+#define SNUG_CHECKED_SUFFIX
+#endif
+#if SNUG_WIPE
+#define SNUG_WIPE_SUFFIX "_with_SNUG_WIPE"
+#else
+#define SNUG_WIPE_SUFFIX
+#endif
+#if SNUG_MARK_STACK_DEPTH != 24
+#define SNUG_DEPTH_SUFFIX "_with_SNUG_MARK_STACK_DEPTH_" SNUG_TEXT(SNUG_MARK_STACK_DEPTH)
+#else
+#define SNUG_DEPTH_SUFFIX
+#endif
+#define SNUG_TEXT(number) SNUG_TEXT_(number)
+#define SNUG_TEXT_(number) #number
+#define SNUG_AS_BUILT(name) __asm__(#name SNUG_CHECKED_SUFFIX SNUG_WIPE_SUFFIX SNUG_DEPTH_SUFFIX)
 
 #endif

@@ -58,10 +58,6 @@ void snug_bad_free(const char *what, const void *pointer);
  * Cost:    a slide. */
 bool snug_set_headroom(size_t size_bytes);
 
-/* Starts the heap if malloc or pvPortMalloc is called first, as from a constructor. The default is
- * snug_init(NULL, 0); define this function to use another region. A failure is a panic. */
-enum snug_status snug_malloc_start(void);
-
 #ifdef __cplusplus
 }
 #endif

@@ -5,35 +5,68 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* GCC would spend a low register on the saved mask, and then have to push one. */
+#if __ARM_ARCH_ISA_THUMB == 2 && !defined(__clang__)
+#define SNUG_MASK_REGISTER "h"
+#else
+#define SNUG_MASK_REGISTER "r"
+#endif
+
 static inline __attribute__((always_inline)) uint32_t snug_port_mask(void)
 {
     uint32_t state;
 
-    __asm__ volatile("mrs %0, primask\n\tcpsid i" : "=r"(state) : : "memory");
+    __asm__ volatile("mrs %0, primask\n\tcpsid i" : "=" SNUG_MASK_REGISTER(state) : : "memory");
     return state;
 }
 
 static inline __attribute__((always_inline)) void snug_port_restore(uint32_t state)
 {
-    __asm__ volatile("msr primask, %0" : : "r"(state) : "memory");
+    __asm__ volatile("msr primask, %0" : : SNUG_MASK_REGISTER(state) : "memory");
+}
+
+#define SNUG_PORT_HAS_ADMIT 1
+static inline __attribute__((always_inline)) void snug_port_admit(uint32_t state)
+{
+    __asm__ volatile("msr primask, %0\n\tcpsid i" : : SNUG_MASK_REGISTER(state) : "memory");
 }
 
 static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(void)
 {
     uint32_t exception;
 
-    /* Not volatile: the answer cannot change within one call of a function. */
-    __asm__("mrs %0, ipsr" : "=r"(exception));
+    __asm__ volatile("mrs %0, ipsr" : "=l"(exception));
     return exception;
 }
 
+#if __ARM_ARCH_ISA_THUMB == 2
+#define SNUG_PORT_HAS_STEPS 1
+
+/* A rotation takes its count modulo 32, which GCC does not use. */
 static inline __attribute__((always_inline)) uint32_t snug_port_top_bit_right(size_t n)
 {
-    uint32_t bit = 0x80000000U;
+    uint32_t bit;
 
-    /* A rotation takes its count modulo 32, which GCC does not use. */
-    __asm__(".syntax unified\n\trors %0, %1" : "+l"(bit) : "l"(n) : "cc");
+    __asm__("ror %0, %1, %2" : "=r"(bit) : "r"(0x80000000U), "r"(n));
     return bit;
 }
+
+static inline __attribute__((always_inline)) uint32_t snug_port_fresh_zero(void)
+{
+    uint32_t zero;
+
+    __asm__ volatile("movs %0, #0" : "=l"(zero) : : "cc");
+    return zero;
+}
+
+static inline __attribute__((always_inline)) void
+snug_port_copy_four_down(volatile snug_port_word **to, const snug_port_word **from)
+{
+    __asm__ volatile("ldmdb %1!, {r0-r3}\n\tstmdb %0!, {r0-r3}"
+                     : "+r"(*to), "+r"(*from)
+                     :
+                     : "r0", "r1", "r2", "r3", "memory");
+}
+#endif
 
 #endif

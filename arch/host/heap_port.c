@@ -6,6 +6,7 @@
 #include "snug_port.h"
 
 #ifdef SNUG_PORT_HOST
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -24,7 +25,7 @@ __attribute__((weak, used)) const char *asan_options(void)
 
 void snug_port_layout(struct snug_layout *layout)
 {
-    static _Thread_local const char *stack_top;
+    static _Thread_local const char *stack_limit, *stack_top;
     pthread_attr_t attributes;
 
     /* Asked once, since for the main thread the answer comes from reading /proc. */
@@ -34,10 +35,33 @@ void snug_port_layout(struct snug_layout *layout)
 
         pthread_attr_getstack(&attributes, &stack, &stack_bytes);
         pthread_attr_destroy(&attributes);
-        stack_top = (const char *)stack + stack_bytes;
+        stack_limit = stack;
+        stack_top = stack_limit + stack_bytes;
     }
     *layout = (struct snug_layout){
-        .data = {data_start, data_end}, .bss = {data_end, bss_end}, .stack_top = stack_top};
+        .data = {data_start, data_end}, .bss = {data_end, bss_end}, .stack_top = stack_top, .stack_limit = stack_limit};
+}
+
+/* The program itself comes first. */
+static int find_thread_data(struct dl_phdr_info *program, size_t size, void *result)
+{
+    const char *const from = program->dlpi_tls_data;
+
+    (void)size;
+    for (size_t i = 0; from && i < program->dlpi_phnum; i++) {
+        if (program->dlpi_phdr[i].p_type == PT_TLS) {
+            *(struct snug_span *)result = (struct snug_span){from, from + program->dlpi_phdr[i].p_memsz};
+        }
+    }
+    return 1;
+}
+
+struct snug_span snug_port_thread_data(void)
+{
+    struct snug_span span = {NULL, NULL};
+
+    dl_iterate_phdr(find_thread_data, &span);
+    return span;
 }
 
 void snug_port_say(const char *what, const void *where)

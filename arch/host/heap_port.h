@@ -40,9 +40,4 @@ static inline uint32_t snug_port_in_interrupt(void)
     return snug_host.interrupt_depth;
 }
 
-static inline uint32_t snug_port_top_bit_right(size_t n)
-{
-    return 0x80000000U >> n % 32;
-}
-
 #endif

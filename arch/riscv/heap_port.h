@@ -31,9 +31,4 @@ static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(voi
     return snug_riscv_trap_depth;
 }
 
-static inline uint32_t snug_port_top_bit_right(size_t n)
-{
-    return 0x80000000U >> n % 32;
-}
-
 #endif

@@ -3,7 +3,7 @@
 #ifndef SNUG_DESCRIBE_H
 #define SNUG_DESCRIBE_H
 
-#include "../snug_each.h"
+#include "each.h"
 
 #include <stddef.h>
 

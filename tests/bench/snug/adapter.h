@@ -2,7 +2,7 @@
 #include "snug.h"
 
 #define HEAP_NEEDS_FREE 0
-#define HEAP_LAYOUT(name, ...) SNUG_EXACT_TYPE(name, struct name, __VA_ARGS__);
+#define HEAP_LAYOUT(name, ...) SNUG_TYPE(name, struct name, __VA_ARGS__);
 #define HEAP_NEW(name) snug_new(name)
 #define heap_bytes(count) snug_bytes(count)
 #define heap_refs(count) snug_refs(count)

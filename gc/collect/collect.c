@@ -1,0 +1,113 @@
+/* One collection: mark, sweep, and slide if that is needed. */
+#include "collect.h"
+
+#include "../heap/holes.h"
+#include "../heap/pace.h"
+#include "../heap/search.h"
+
+static void tell_scheduler(bool begins)
+{
+    if (snug_heap.scheduler && snug_heap.scheduler->on_collection) {
+        snug_heap.scheduler->on_collection(begins);
+    }
+}
+
+void snug_begin_collection(enum snug_effort effort)
+{
+    SNUG_ASSERT_LOCKED();
+    SNUG_ASSERT(!snug_is_collecting());
+    snug_withdraw_run();
+    snug_heap.phase = SNUG_MARKING;
+    snug_heap.effort = (uint8_t)effort;
+    snug_heap.credit = snug_heap.batch;
+    tell_scheduler(true);
+    /* Marking that gave way may have left objects grey. */
+    while (snug_heap.mark_top = snug_heap.mark_stack, snug_rescan()) {
+    }
+    if (snug_heap.phase == SNUG_MARKING) {
+        snug_notify(SNUG_ON_BEGIN);
+    }
+    if (snug_heap.effort != SNUG_MINOR) {
+        snug_forget_old();
+    } else if (snug_heap.old.from == snug_heap.space.end) {
+        snug_heap.effort = SNUG_FULL;
+    }
+    snug_heap.young_end = snug_heap.old.from;
+}
+
+void snug_end_collection(bool reclaimed)
+{
+    size_t live_bytes = 0;
+
+    SNUG_EACH_SPACE(space) {
+        snug_forget_searches(space);
+        live_bytes += space->end - space->base - space->free_granules * SNUG_GRANULE_BYTES;
+    }
+    if (reclaimed) {
+        snug_heap.collections++;
+        snug_heap.run_space = &snug_heap.space;
+        if (snug_heap.effort != SNUG_MINOR) {
+            snug_heap.live_bytes = live_bytes;
+        }
+    }
+    snug_heap.phase = reclaimed ? SNUG_RECLAIMING : SNUG_GIVING_WAY;
+    snug_notify(SNUG_ON_END);
+    if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
+        snug_heap.peak_live_bytes = snug_heap.live_bytes;
+    }
+    SNUG_EACH_SPACE(space) {
+        snug_forget_searches(space);
+    }
+    snug_heap.phase = SNUG_AT_REST;
+    tell_scheduler(false);
+}
+
+/* Sliding costs about as much as two more collections. So it is worth it when no hole fits; or when
+ * the first that does comes after most of the free memory, which the request would pass over. */
+static bool needs_slide(size_t granules, uint8_t kinds)
+{
+    bool would_fit = false;
+
+    SNUG_EACH_SPACE(space) {
+        size_t passed = 0;
+
+        if (kinds & ~space->kinds || space->free_granules < granules) {
+            continue;
+        }
+        would_fit = true;
+        for (const struct snug_hole *hole = space->holes; hole; hole = hole->next) {
+            const size_t size = *snug_header_of((snug_address)hole) & SNUG_FIELD_MASK;
+
+            if (size >= granules) {
+                return false;
+            }
+            passed += size;
+            (void)snug_pace(1);
+        }
+    }
+    return would_fit;
+}
+
+bool snug_collect_for(enum snug_effort effort, size_t granules, uint8_t kinds)
+{
+    bool slides = effort == SNUG_THOROUGH;
+
+    snug_begin_collection(effort);
+    if (!snug_mark()) {
+        snug_end_collection(false);
+        return false;
+    }
+    if (!slides) {
+        SNUG_EACH_SPACE(space) {
+            snug_sweep(space);
+        }
+        slides = needs_slide(granules, kinds);
+    }
+    if (slides) {
+        snug_slide();
+    } else {
+        snug_age();
+    }
+    snug_end_collection(true);
+    return slides;
+}

@@ -1,0 +1,70 @@
+/* The list of features, and telling them of events. */
+#include "features.h"
+#include "pace.h"
+#include "roots.h"
+
+bool snug_attach(struct snug_feature *feature, size_t state_bytes, const struct snug_hooks *hooks)
+{
+    struct snug_feature **link = &snug_heap.features;
+
+    SNUG_ASSERT_LOCKED();
+    if (feature->hooks) {
+        return false;
+    }
+    snug_insert_range(&feature->self, (snug_address)feature, (snug_address)feature + state_bytes,
+                      SNUG_USE_SKIP);
+    while (*link) {
+        link = &(*link)->next;
+    }
+    feature->hooks = hooks;
+    __atomic_signal_fence(__ATOMIC_RELEASE); /* an interrupt may follow the link */
+    *link = feature;
+    if (hooks->wants_full) {
+        snug_forget_old();
+    }
+    return true;
+}
+
+void snug_notify(enum snug_event event)
+{
+    SNUG_EACH_FEATURE(feature) {
+        if (feature->hooks->events >> event & 1) {
+            feature->hooks->on(event);
+        }
+    }
+}
+
+int32_t snug_poll(void)
+{
+    SNUG_ASSERT_LOCKED();
+    if (snug_heap.phase != SNUG_GIVING_WAY) {
+        snug_notify(SNUG_ON_POLL);
+    }
+    return snug_heap.phase == SNUG_GIVING_WAY ? 0 : snug_heap.batch;
+}
+
+bool snug_pace(int32_t steps)
+{
+    return snug_spend(&snug_heap.credit, steps);
+}
+
+const struct snug_cell_hooks *snug_cell_hooks(snug_address owner)
+{
+    SNUG_EACH_FEATURE(feature) {
+        if (feature->hooks->cells) {
+            return feature->hooks->cells;
+        }
+    }
+    snug_damaged(owner);
+}
+
+struct snug_cell snug_find(snug_address address)
+{
+    const snug_address object = snug_object_at(address);
+    const uint32_t header = object ? *snug_header_of(object) : SNUG_KIND_FREE;
+
+    if (snug_kind(header) == SNUG_KIND_CELLS) {
+        return snug_cell_hooks(object)->find(object, address);
+    }
+    return (struct snug_cell){{object, 0}, header, false};
+}

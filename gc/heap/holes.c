@@ -1,0 +1,136 @@
+/* Taking and giving back free memory under the lock. */
+#include "holes.h"
+#include "pace.h"
+
+struct snug_extent snug_hole_extent(const struct snug_hole *hole)
+{
+    const snug_address from = (snug_address)hole;
+    const uint32_t header = *snug_header_of(from);
+
+    if (!snug_is_free(header) || !snug_hole_is_sound(hole, header)) {
+        snug_damaged(from);
+    }
+    return (struct snug_extent){from, from + snug_field_bytes(header)};
+}
+
+struct snug_hole *snug_make_hole(struct snug_extent item, struct snug_hole *next)
+{
+    const uint32_t granules = (uint32_t)((item.to - item.from) / SNUG_GRANULE_BYTES);
+
+    if (granules >= SNUG_LEAST_HOLE_GRANULES) {
+        snug_write_hole((struct snug_hole *)item.from, SNUG_KIND_FREE + granules, next);
+        return (struct snug_hole *)item.from;
+    }
+    if (granules) {
+        *snug_header_of(item.from) = SNUG_KIND_FREE + granules;
+    }
+    return next;
+}
+
+void snug_withdraw_run(void)
+{
+    struct snug_run *const run = &snug_heap.run;
+
+    SNUG_ASSERT_LOCKED();
+    if (!snug_heap.run_is_lent) {
+        return;
+    }
+
+    const uint32_t interrupts = snug_port_mask();
+    const struct snug_extent rest = {(snug_address)run->limit * SNUG_GRANULE_BYTES,
+                                     (snug_address)run->cursor * SNUG_GRANULE_BYTES};
+    struct snug_hole *const holes = run->holes;
+
+    run->cursor = run->limit = 0;
+    run->holes = NULL;
+    snug_port_restore(interrupts);
+    snug_heap.run_is_lent = false;
+    snug_heap.run_space->holes = snug_make_hole(rest, holes);
+}
+
+void snug_lend_run(void)
+{
+    struct snug_space *const space = snug_heap.run_space;
+
+    SNUG_ASSERT_LOCKED();
+    SNUG_ASSERT(!snug_heap.run_is_lent && !snug_is_collecting());
+    snug_heap.run_is_lent = true;
+    snug_heap.run.blocks = space->blocks;
+    snug_heap.run.rover = (struct snug_hole *)UINTPTR_MAX;
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    snug_heap.run.holes = space->holes;
+    space->holes = NULL;
+}
+
+static void link_hole(struct snug_space *space, struct snug_hole *previous, struct snug_hole *hole)
+{
+    if (previous) {
+        snug_write_hole(previous, *snug_header_of((snug_address)previous), hole);
+    } else {
+        space->holes = hole;
+    }
+}
+
+void snug_cut(struct snug_space *space, struct snug_hole *previous, struct snug_extent part)
+{
+    const struct snug_hole *const hole = previous ? previous->next : space->holes;
+    const struct snug_extent whole = snug_hole_extent(hole);
+    struct snug_hole *const below =
+        snug_make_hole((struct snug_extent){whole.from, part.from}, hole->next);
+
+    SNUG_ASSERT_LOCKED();
+    SNUG_ASSERT(whole.from <= part.from && part.from < part.to && part.to <= whole.to);
+    link_hole(space, previous, snug_make_hole((struct snug_extent){part.to, whole.to}, below));
+    *snug_header_of(part.from) = SNUG_KIND_BYTES;
+    snug_set_start(space, part.from);
+    if (part.to != whole.to) {
+        snug_set_start(space, part.to);
+    }
+}
+
+snug_address snug_take(struct snug_space *space, size_t granules, bool from_top)
+{
+    struct snug_hole *previous = NULL;
+
+    snug_withdraw_run();
+    for (struct snug_hole *hole = space->holes; hole; previous = hole, hole = hole->next) {
+        const struct snug_extent whole = snug_hole_extent(hole);
+
+        if ((whole.to - whole.from) / SNUG_GRANULE_BYTES >= granules) {
+            const size_t bytes = granules * SNUG_GRANULE_BYTES;
+            const snug_address object = from_top ? whole.to - bytes : whole.from;
+
+            snug_cut(space, previous, (struct snug_extent){object, object + bytes});
+            return object;
+        }
+        (void)snug_pace(1);
+    }
+    return 0;
+}
+
+struct snug_hole *snug_release(struct snug_space *space, struct snug_extent item)
+{
+    struct snug_hole *previous = NULL;
+    struct snug_hole *hole;
+
+    snug_withdraw_run();
+    while (item.to != space->end && snug_is_free(*snug_header_of(item.to))) {
+        snug_clear_start(space, item.to);
+        item.to = snug_end_of(space, item.to);
+    }
+    while (item.from != space->base) {
+        const snug_address below = snug_start_of(space, item.from - 1);
+
+        if (!snug_is_free(*snug_header_of(below))) {
+            break;
+        }
+        snug_clear_start(space, item.from);
+        item.from = below;
+    }
+    snug_touch(item.to - 1);
+    for (hole = space->holes; (snug_address)hole >= item.from; hole = hole->next) {
+        previous = snug_hole_extent(hole).from >= item.to ? hole : previous;
+    }
+    link_hole(space, previous, snug_make_hole(item, hole));
+    return previous;
+}

@@ -1,0 +1,41 @@
+/* Refusing a request, and the out-of-memory hook. */
+#include "request.h"
+
+enum {
+    HOOK_ROUNDS = 8
+};
+
+bool snug_could_fit(const struct snug_request *request)
+{
+    SNUG_EACH_SPACE(space) {
+        if (!(request->kinds & ~space->kinds) &&
+            request->granules <= (space->end - space->base) / SNUG_GRANULE_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool snug_ask_hook(const struct snug_request *request, unsigned round)
+{
+    const uint32_t interrupts = snug_port_mask();
+    snug_out_of_memory_hook *const hook =
+        snug_heap.in_hook || round == HOOK_ROUNDS ? NULL : snug_heap.out_of_memory;
+
+    snug_heap.in_hook |= hook != NULL;
+    snug_port_restore(interrupts);
+    snug_heap.failed_bytes = request->data_bytes;
+    snug_heap.failed_kinds = request->kinds;
+    if (!hook) {
+        return false;
+    }
+
+    const bool retry = hook(request->data_bytes);
+    snug_heap.in_hook = false;
+    return retry;
+}
+
+void snug_on_out_of_memory(snug_out_of_memory_hook *hook)
+{
+    snug_heap.out_of_memory = hook;
+}
