@@ -1,7 +1,7 @@
 /* The collector. */
 /* NOLINTBEGIN(bugprone-suspicious-include): one unit for the folder */
-#include "collect/age.c"
 #include "collect/collect.c"
+#include "collect/age.c"
 #include "collect/mark.c"
 #include "collect/move.c"
 #include "collect/pins.c"

@@ -36,7 +36,8 @@ enum snug_status {
 
 /* Makes an empty heap in `region`, which needs no alignment or clearing. NULL takes the region
  * between the linker's __snug_heap_start and __snug_heap_end. An earlier heap is forgotten, with
- * its ranges and hooks, and each SNUG_ROOT that led into it becomes NULL. But once malloc has used it, it is kept, and any other region is refused.
+ * its ranges and hooks, and each SNUG_ROOT that led into it becomes NULL. But once malloc has used
+ * it, it is kept, and any other region is refused.
  *
  * Returns: SNUG_OK, or why the heap cannot start; nothing has then changed.
  * Context: before any other task uses the heap.

@@ -38,8 +38,10 @@ void snug_port_layout(struct snug_layout *layout)
         stack_limit = stack;
         stack_top = stack_limit + stack_bytes;
     }
-    *layout = (struct snug_layout){
-        .data = {data_start, data_end}, .bss = {data_end, bss_end}, .stack_top = stack_top, .stack_limit = stack_limit};
+    *layout = (struct snug_layout){.data = {data_start, data_end},
+                                   .bss = {data_end, bss_end},
+                                   .stack_top = stack_top,
+                                   .stack_limit = stack_limit};
 }
 
 /* The program itself comes first. */
@@ -50,7 +52,8 @@ static int find_thread_data(struct dl_phdr_info *program, size_t size, void *res
     (void)size;
     for (size_t i = 0; from && i < program->dlpi_phnum; i++) {
         if (program->dlpi_phdr[i].p_type == PT_TLS) {
-            *(struct snug_span *)result = (struct snug_span){from, from + program->dlpi_phdr[i].p_memsz};
+            *(struct snug_span *)result =
+                (struct snug_span){from, from + program->dlpi_phdr[i].p_memsz};
         }
     }
     return 1;

@@ -216,8 +216,9 @@ SNUG_STEP void *take_simple(const struct snug_type *type, intptr_t granules)
 
     if (take_from_run(granules, &granule) ||
         take_from_next_run(granules, ANY_HOLE, interrupts, &granule)) {
-        uint32_t kind = snug_heap.run.kind_bias +
-                        (uint32_t)(uintptr_t)type * (uint32_t)((1U << SNUG_KIND_SHIFT) / sizeof *type);
+        uint32_t kind =
+            snug_heap.run.kind_bias +
+            (uint32_t)(uintptr_t)type * (uint32_t)((1U << SNUG_KIND_SHIFT) / sizeof *type);
 
         SNUG_OPAQUE_PAIR(kind, granule);
 
@@ -231,13 +232,14 @@ SNUG_STEP void *take_simple(const struct snug_type *type, intptr_t granules)
     return NULL;
 }
 
-#define DEFINE_ENTRY(granules)                                                                   \
-    SNUG_FAST void *snug_new_##granules(const struct snug_type *type)                            \
-    {                                                                                            \
-        void *const object =                                                                     \
-            SNUG_CHECKED || SNUG_UNLIKELY(snug_port_in_interrupt()) ? NULL : take_simple(type, granules); \
-                                                                                                 \
-        return object ? object : snug_new_any(type);                                             \
+#define DEFINE_ENTRY(granules)                                                       \
+    SNUG_FAST void *snug_new_##granules(const struct snug_type *type)                \
+    {                                                                                \
+        void *const object = SNUG_CHECKED || SNUG_UNLIKELY(snug_port_in_interrupt()) \
+                                 ? NULL                                              \
+                                 : take_simple(type, granules);                      \
+                                                                                     \
+        return object ? object : snug_new_any(type);                                 \
     }
 
 DEFINE_ENTRY(2)

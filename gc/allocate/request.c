@@ -72,7 +72,8 @@ void *snug_take_object(struct snug_request *request)
     return NULL;
 }
 
-void *snug_allocate_locked(uintptr_t data_bytes, uintptr_t kind_and_kinds, const void *stack_pointer)
+void *snug_allocate_locked(uintptr_t data_bytes, uintptr_t kind_and_kinds,
+                           const void *stack_pointer)
 {
     struct snug_request request = {
         .data_bytes = data_bytes,

@@ -75,7 +75,8 @@ static void shrink(struct snug_space *space, struct snug_extent object, snug_add
     }
 }
 
-/* Under the lock. The checked build keeps a guard at the end of each object, so it always copies. */
+/* Under the lock. The checked build keeps a guard at the end of each object, so it always copies.
+ */
 static bool resize_in_place(snug_address start, size_t data_bytes, uint32_t kind)
 {
     struct snug_space *const space = snug_space_of(start);
@@ -131,11 +132,11 @@ static void *obtain_room(uintptr_t context, uintptr_t unused, const void *stack_
 /* The object itself if it can grow after all; else a new one in memory of the same kinds. */
 static void *find_room(struct snug_cell found, size_t data_bytes, uint32_t kind)
 {
-    struct resize_request resize = {
-        {data_bytes, snug_granules_for(data_bytes + SNUG_GUARD_BYTES), kind,
-         snug_space_of(found.extent.from)->kinds,
-         found.extent.to ? snug_take_object : take_in_place_or_anew, NULL},
-        found.extent.from};
+    struct resize_request resize = {{data_bytes, snug_granules_for(data_bytes + SNUG_GUARD_BYTES),
+                                     kind, snug_space_of(found.extent.from)->kinds,
+                                     found.extent.to ? snug_take_object : take_in_place_or_anew,
+                                     NULL},
+                                    found.extent.from};
 
     return resize.request.kinds || resize.request.granules >= SNUG_LARGE_GRANULES
                ? snug_port_enter((uintptr_t)&resize, 0, obtain_room)

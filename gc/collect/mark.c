@@ -220,9 +220,8 @@ static SNUG_APART void empty_stack(void)
     snug_heap.next_old = next_old;
 }
 
-static SNUG_FAST SNUG_UNCHECKED_READS void mark_into(struct snug_space *space,
-                                                     const snug_word *slot, const snug_word *end,
-                                                     bool declared)
+static SNUG_FAST SNUG_UNCHECKED_READS void
+mark_into(struct snug_space *space, const snug_word *slot, const snug_word *end, bool declared)
 {
     struct snug_block *const blocks = space->blocks;
     const snug_address from = space->from;

@@ -1,7 +1,8 @@
 /* Pass 3 of a slide: moves the objects, highest first.
  *
  * An interrupt may look up a pinned object at any moment, so `starts` must stay right for it. The
- * new starts gather in `unreached`, whose marks are spent by then, and replace the old at the end. */
+ * new starts gather in `unreached`, whose marks are spent by then, and replace the old at the end.
+ */
 #include "collect.h"
 
 #include "../heap/pace.h"

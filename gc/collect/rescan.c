@@ -42,7 +42,8 @@ static SNUG_FAST bool take_grey_objects(const struct snug_space *space, snug_add
     for (uint32_t starts = snug_block_of(space, origin)->starts; starts;) {
         const snug_address object = snug_take_highest(origin, &starts);
 
-        if (object == space->end || SNUG_LIKELY(!snug_has_flag(*snug_header_of(object), SNUG_GREY))) {
+        if (object == space->end ||
+            SNUG_LIKELY(!snug_has_flag(*snug_header_of(object), SNUG_GREY))) {
             continue;
         }
         if (snug_heap.mark_top > snug_heap.mark_stack + SNUG_MARK_STACK_DEPTH / 2 - 1 &&

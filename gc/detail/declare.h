@@ -42,7 +42,7 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
 #define SNUG_MEMBER(ctype, field) (((ctype *)0)->field)
 #define SNUG_WORDS(bytes) ((bytes) / sizeof(void *))
 #define SNUG_BITS_FROM(offset) (0xFFFFFFFFULL >> SNUG_WORDS(offset) % 64)
-#define SNUG_FIELD_BITS(ctype, field)            \
+#define SNUG_FIELD_BITS(ctype, field)           \
     | (SNUG_BITS_FROM(offsetof(ctype, field)) ^ \
        SNUG_BITS_FROM(offsetof(ctype, field) + sizeof SNUG_MEMBER(ctype, field)))
 #define SNUG_FIELD_ENTRY(ctype, field) \
@@ -54,7 +54,7 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
                            __alignof__(ctype) >= __alignof__(void *),                          \
                        "a declared field must be aligned, so not in a packed struct: " #field);
 
-#define SNUG_IS_SIMPLE(ctype, flexible)                              \
+#define SNUG_IS_SIMPLE(ctype, flexible)                               \
     (!(flexible) && SNUG_WORDS(sizeof(ctype)) <= SNUG_SIMPLE_WORDS && \
      sizeof(ctype) % sizeof(void *) == 0)
 #define SNUG_DECLARED_BITS(...) ((uint32_t)(0U SNUG_EACH(SNUG_FIELD_BITS, __VA_ARGS__)))
@@ -64,35 +64,36 @@ template <class T, size_t N> struct snug_is_slot<T[N]> : snug_is_slot<T> {
     (((bytes) + SNUG_HEADER_BYTES + SNUG_GRANULE_BYTES - 1) / SNUG_GRANULE_BYTES)
 
 /* An array of n elements takes `fixed + n * element` bytes. Slots run from `tail` to the end. */
-#define SNUG_DEFINE(name, exact, flexible, fixed, element, tail, pooled, pool, ctype, ...)      \
-    typedef ctype snug_ctype_##name;                                                           \
-    SNUG_DESCRIBE_TYPE(name, exact, flexible, __VA_ARGS__);                                    \
-    enum {                                                                                     \
-        snug_fixed_##name = (fixed),                                                           \
-        snug_element_##name = (element),                                                       \
-        snug_simple_##name = SNUG_IS_SIMPLE(ctype, flexible),                                  \
-        snug_entry_##name = (pooled)             ? (int)SNUG_ENTRY_CELL                        \
-                            : snug_simple_##name ? (int)SNUG_GRANULES(sizeof(ctype))           \
-                                                 : (int)SNUG_ENTRY_ANY                         \
-    };                                                                                         \
-    SNUG_EACH(SNUG_FIELD_CHECK, __VA_ARGS__)                                                   \
-    SNUG_STATIC_ASSERT(__alignof__(ctype) <= SNUG_GRANULE_BYTES,                               \
-                       "objects are aligned to 8 bytes; use a fixed block for more");          \
-    static const struct snug_field snug_fields_##name[] __attribute__((unused)) = {            \
-        SNUG_EACH(SNUG_FIELD_ENTRY, __VA_ARGS__){(tail), SNUG_NO_OFFSET}};                     \
-    static const struct snug_type snug_type_##name                                             \
-        __attribute__((unused, section("snug_types"), aligned(sizeof(void *)))) = {            \
-            snug_simple_##name ? SNUG_LAST_WORD(ctype, exact, SNUG_DECLARED_BITS(__VA_ARGS__)) : 0, \
-            snug_simple_##name ? SNUG_DECLARED_BITS(__VA_ARGS__) | !(exact) : 0,               \
-            sizeof(ctype),                                                                     \
-            (exact)*SNUG_TYPE_IS_EXACT + (flexible)*SNUG_TYPE_IS_FLEXIBLE,                     \
-            #name,                                                                             \
-            snug_simple_##name ? NULL : snug_visit_fields,                                     \
-            snug_simple_##name ? NULL : snug_fields_##name,                                    \
-            (pool)}
+#define SNUG_DEFINE(name, exact, flexible, fixed, element, tail, pooled, pool, ctype, ...)       \
+    typedef ctype snug_ctype_##name;                                                             \
+    SNUG_DESCRIBE_TYPE(name, exact, flexible, __VA_ARGS__);                                      \
+    enum {                                                                                       \
+        snug_fixed_##name = (fixed),                                                             \
+        snug_element_##name = (element),                                                         \
+        snug_simple_##name = SNUG_IS_SIMPLE(ctype, flexible),                                    \
+        snug_entry_##name = (pooled)             ? (int)SNUG_ENTRY_CELL                          \
+                            : snug_simple_##name ? (int)SNUG_GRANULES(sizeof(ctype))             \
+                                                 : (int)SNUG_ENTRY_ANY                           \
+    };                                                                                           \
+    SNUG_EACH(SNUG_FIELD_CHECK, __VA_ARGS__)                                                     \
+    SNUG_STATIC_ASSERT(__alignof__(ctype) <= SNUG_GRANULE_BYTES,                                 \
+                       "objects are aligned to 8 bytes; use a fixed block for more");            \
+    static const struct snug_field snug_fields_##name[] __attribute__((unused)) = {              \
+        SNUG_EACH(SNUG_FIELD_ENTRY, __VA_ARGS__){(tail), SNUG_NO_OFFSET}};                       \
+    static const struct snug_type snug_type_##name __attribute__((unused, section("snug_types"), \
+                                                                  aligned(sizeof(void *)))) = {  \
+        snug_simple_##name ? SNUG_LAST_WORD(ctype, exact, SNUG_DECLARED_BITS(__VA_ARGS__)) : 0,  \
+        snug_simple_##name ? SNUG_DECLARED_BITS(__VA_ARGS__) | !(exact) : 0,                     \
+        sizeof(ctype),                                                                           \
+        (exact)*SNUG_TYPE_IS_EXACT + (flexible)*SNUG_TYPE_IS_FLEXIBLE,                           \
+        #name,                                                                                   \
+        snug_simple_##name ? NULL : snug_visit_fields,                                           \
+        snug_simple_##name ? NULL : snug_fields_##name,                                          \
+        (pool)}
 
-#define SNUG_DEFINE_PLAIN(name, exact, ctype, ...) \
-    SNUG_DEFINE(name, exact, false, 0, sizeof(ctype), SNUG_NO_OFFSET, false, NULL, ctype, __VA_ARGS__)
+#define SNUG_DEFINE_PLAIN(name, exact, ctype, ...)                                        \
+    SNUG_DEFINE(name, exact, false, 0, sizeof(ctype), SNUG_NO_OFFSET, false, NULL, ctype, \
+                __VA_ARGS__)
 
 #define SNUG_DEFINE_FLEXIBLE(name, exact, tail, ctype, ...)                              \
     SNUG_STATIC_ASSERT(!SNUG_HOLDS_POINTERS(SNUG_MEMBER(ctype, tail)[0]) ||              \

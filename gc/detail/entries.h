@@ -36,7 +36,7 @@ enum snug_entry {
     SNUG_ENTRY_CELL = -1,
 };
 
-#define SNUG_NEW_ENTRY(entry)                          \
+#define SNUG_NEW_ENTRY(entry)                               \
     ((int)(entry) == 2                      ? snug_new_2    \
      : (int)(entry) == 3                    ? snug_new_3    \
      : (int)(entry) == 4                    ? snug_new_4    \

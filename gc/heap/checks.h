@@ -33,7 +33,8 @@ SNUG_INLINE bool snug_may_call(void)
         snug_misuse("call from an interrupt", NULL);
     }
 
-    const bool may = !snug_port_in_interrupt() && (snug_has_started() || snug_start_by_itself(NULL));
+    const bool may =
+        !snug_port_in_interrupt() && (snug_has_started() || snug_start_by_itself(NULL));
     if (SNUG_CHECKED && !may) {
         snug_misuse("call before snug_init", NULL);
     }

@@ -43,8 +43,8 @@ struct snug_cell_hooks {
 /* Any member may be NULL. */
 struct snug_hooks {
     void (*on)(enum snug_event event);
-    uint16_t events;  /* a bit for each that `on` is to hear */
-    bool wants_full;  /* no collection may pass over old objects */
+    uint16_t events; /* a bit for each that `on` is to hear */
+    bool wants_full; /* no collection may pass over old objects */
     /* Shows the visitor the feature's own pointers. Every pass over the roots calls it. */
     void (*roots)(const struct snug_visitor *visitor);
     /* Adds what the feature knows to the statistics, whose sizes still count headers. */

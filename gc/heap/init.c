@@ -106,12 +106,12 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
     snug_heap.least_hole_granules = SNUG_LEAST_HOLE_GRANULES;
     snug_heap.batch = snug_heap.credit = SNUG_ENDLESS_BATCH;
     snug_heap.stack = (struct snug_span){layout->stack_limit, layout->stack_top};
-    snug_heap.types =
-        (const struct snug_type *)((uintptr_t)snug_first_type -
-                                   (SNUG_KIND_DECLARED >> SNUG_KIND_SHIFT) * sizeof *snug_heap.types);
+    snug_heap.types = (const struct snug_type *)((uintptr_t)snug_first_type -
+                                                 (SNUG_KIND_DECLARED >> SNUG_KIND_SHIFT) *
+                                                     sizeof *snug_heap.types);
     snug_heap.simple_kinds = (uint32_t)type_count() << SNUG_KIND_SHIFT;
-    snug_heap.run.kind_bias =
-        -(uint32_t)((uintptr_t)snug_heap.types * ((1U << SNUG_KIND_SHIFT) / sizeof *snug_heap.types));
+    snug_heap.run.kind_bias = -(uint32_t)((uintptr_t)snug_heap.types *
+                                          ((1U << SNUG_KIND_SHIFT) / sizeof *snug_heap.types));
     insert_ranges(layout);
     if (SNUG_CHECKED) {
         snug_checked_init();

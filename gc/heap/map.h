@@ -31,14 +31,14 @@ struct snug_space {
     size_t span;
     struct snug_space *next;
     snug_address base, end;
-    uint32_t *pages;         /* indexed by address / SNUG_PAGE_BYTES; zero between collections */
-    struct snug_hole *holes; /* see holes.h */
-    size_t free_granules;    /* that the last sweep found */
+    uint32_t *pages;          /* indexed by address / SNUG_PAGE_BYTES; zero between collections */
+    struct snug_hole *holes;  /* see holes.h */
+    size_t free_granules;     /* that the last sweep found */
     snug_address highest_pin; /* in a slide */
-    uint32_t grey_page;      /* see collect/rescan.c */
-    uint32_t pin_zones;      /* see pin.c */
-    uint8_t kinds;           /* of memory, for requests that name some */
-    bool has_notes;          /* see search.c */
+    uint32_t grey_page;       /* see collect/rescan.c */
+    uint32_t pin_zones;       /* see pin.c */
+    uint8_t kinds;            /* of memory, for requests that name some */
+    bool has_notes;           /* see search.c */
 };
 
 SNUG_INLINE struct snug_block *snug_block_of(const struct snug_space *space, snug_address address)

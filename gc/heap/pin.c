@@ -182,8 +182,7 @@ static void end_pin_if_idle(snug_address object)
     const uint32_t interrupts = snug_port_mask();
     const uint32_t header = *snug_header_of(object);
 
-    if (snug_heap.lock_depth ||
-        (header & SNUG_FIELD_MASK) != (SNUG_FLAGGED | SNUG_PINNED) ||
+    if (snug_heap.lock_depth || (header & SNUG_FIELD_MASK) != (SNUG_FLAGGED | SNUG_PINNED) ||
         (header >= SNUG_KIND_REFS && object >= snug_heap.old.from)) {
         snug_heap.has_stale_pins = true;
     } else {

@@ -21,8 +21,8 @@ struct registers {
 };
 
 /* Scans the word before `address` and `bytes` from it on, inside [from, to). */
-static void visit_around_slot(const struct snug_visitor *visitor, snug_address address, size_t bytes,
-                       snug_address from, snug_address to)
+static void visit_around_slot(const struct snug_visitor *visitor, snug_address address,
+                              size_t bytes, snug_address from, snug_address to)
 {
     const snug_address word = address & ~(sizeof(snug_word) - 1);
 
@@ -31,8 +31,9 @@ static void visit_around_slot(const struct snug_visitor *visitor, snug_address a
 }
 
 /* A register holds `base`, which leads to the slots [from, to). */
-static SNUG_UNCHECKED_READS void visit_held_slots(const struct registers *registers, snug_address base,
-                                             snug_address from, snug_address to)
+static SNUG_UNCHECKED_READS void visit_held_slots(const struct registers *registers,
+                                                  snug_address base, snug_address from,
+                                                  snug_address to)
 {
     visit_around_slot(registers->visitor, base, REACH_BYTES, from, to);
     for (const snug_word *index = registers->from; index < registers->to; index++) {
@@ -46,10 +47,9 @@ static SNUG_UNCHECKED_READS void visit_held_slots(const struct registers *regist
 static void visit_around(const struct registers *registers, snug_address address)
 {
     struct snug_space *const space = snug_space_of(address);
-    const struct snug_extent item =
-        space ? (struct snug_extent){snug_search_start(space, address),
-                                     snug_search_end(space, address)}
-              : (struct snug_extent){0, 0};
+    const struct snug_extent item = space ? (struct snug_extent){snug_search_start(space, address),
+                                                                 snug_search_end(space, address)}
+                                          : (struct snug_extent){0, 0};
 
     /* An untyped object has no slots, and those of a fixed block are in a range. */
     if (space && snug_holds_pointers(*snug_header_of(item.from)) &&

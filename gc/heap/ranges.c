@@ -52,7 +52,8 @@ static bool add(struct snug_range *range, snug_address from, size_t bytes, enum 
 bool snug_add_roots(struct snug_range *range, void *slots, size_t count)
 {
     return (snug_address)slots % sizeof(void *) == 0 &&
-           add(range, (snug_address)slots, snug_array_bytes(0, count, sizeof(void *)), SNUG_USE_ROOTS);
+           add(range, (snug_address)slots, snug_array_bytes(0, count, sizeof(void *)),
+               SNUG_USE_ROOTS);
 }
 
 bool snug_add_scan(struct snug_range *range, const void *from, size_t size_bytes)

@@ -160,8 +160,9 @@ void snug_expect_stack(struct snug_span stack)
         is_known &= !(range->from <= pointer && pointer < range->to && range->to < top);
     }
     if (!is_known) {
-        snug_panic("unknown stack or core: use one core, and list every task; see snug_set_scheduler",
-                   snug_heap.stack_pointer);
+        snug_panic(
+            "unknown stack or core: use one core, and list every task; see snug_set_scheduler",
+            snug_heap.stack_pointer);
     }
 }
 

@@ -16,7 +16,7 @@ void snug_forget_searches(struct snug_space *space);
 struct snug_extent snug_item_at(const struct snug_space *space, snug_address start);
 
 /* Runs the statement for each item that starts in [start, stop). It may change the item. */
-#define SNUG_EACH_ITEM(item, space, start, stop)                                    \
+#define SNUG_EACH_ITEM(item, space, start, stop)                                         \
     for (struct snug_extent item = snug_item_at((space), (start)); (item).from < (stop); \
          (item) = snug_item_at((space), (item).to))
 

@@ -50,13 +50,13 @@ struct snug_state {
     uint8_t phase;  /* an enum snug_phase */
     uint8_t effort; /* an enum snug_effort */
     uint8_t least_hole_granules;
-    bool run_is_lent;       /* `run` has the holes of `run_space` */
-    bool saw_scanned_word;  /* marking followed a word of an object that was not declared */
-    bool has_stale_pins;    /* an object lost its last pin during a collection */
-    bool in_hook;           /* the out-of-memory hook is running */
-    bool permanent;         /* the heap started by itself, so snug_init must not forget it */
+    bool run_is_lent;      /* `run` has the holes of `run_space` */
+    bool saw_scanned_word; /* marking followed a word of an object that was not declared */
+    bool has_stale_pins;   /* an object lost its last pin during a collection */
+    bool in_hook;          /* the out-of-memory hook is running */
+    bool permanent;        /* the heap started by itself, so snug_init must not forget it */
     uint8_t failed_kinds;
-    int32_t credit, batch;  /* see pace.h */
+    int32_t credit, batch;         /* see pace.h */
     const struct snug_type *types; /* indexed by a header's kind */
     uint32_t simple_kinds;         /* how many from SNUG_KIND_DECLARED are in use, in place */
     snug_address *mark_top;
