@@ -134,6 +134,15 @@ def run_all(tests: list[Test], jobs: int, verbose: bool) -> list[Result]:
     return results
 
 
+def count_distinct(results: list[Result]) -> int:
+    """A program's cases count once, however many boards and configurations run it."""
+    most: dict[str, int] = {}
+    for result in results:
+        program = result.test.name.partition("@")[0]
+        most[program] = max(most.get(program, 0), result.passed + result.failed)
+    return sum(most.values())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
@@ -150,7 +159,9 @@ def main() -> int:
     results = run_all(tests, args.jobs, args.verbose)
     if failures := sorted(result.test.name for result in results if result.failed):
         print("Failed:", *failures)
-    print(f"{sum(r.passed for r in results)} passed, {sum(r.failed for r in results)} failed")
+    passed, failed = sum(r.passed for r in results), sum(r.failed for r in results)
+    print(f"{count_distinct(results)} distinct cases, in {passed + failed} executions")
+    print(f"{passed} passed, {failed} failed")
     return 1 if failures else 0
 
 

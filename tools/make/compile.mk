@@ -33,7 +33,7 @@ SNUG_PLUGIN = $(BUILD)/plugins/$(clang).so
 plugin = $(if $(filter clang,$(compiler)),$(SNUG_PLUGIN))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wundef -Wshadow $(if $(WERROR),-Werror)
-code_flags = $(call choice,opt,-O2) -g -ffunction-sections -fdata-sections
+code_flags = $(call choice,opt,-Os) -g -ffunction-sections -fdata-sections
 cflags = $(code_flags) $(WARNINGS) -Igc -Iarch -Ikernel -Itests $(SNUG_CFLAGS_$(compiler)) \
     -DSNUG_BOARD_NAME='"$(board)"' $(if $(call is_real,$(board),$(configs)),-DSNUG_BOARD_REAL) \
     $(call setting,cflags) $(CFLAGS)

@@ -1,4 +1,4 @@
-# The stock configurations. With none, a program is built by GCC at -O2.
+# The stock configurations. With none, a program is built by GCC at -Os, as firmware ships.
 
 $(foreach name,O0 Og O1 Os Oz O2 O3,$(call config,$(name))$(eval $(name).opt := -$(name)))
 

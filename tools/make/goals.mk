@@ -34,7 +34,9 @@ run.packages = $(board_packages) $(emulator_packages)
 run: $(if $(on_silicon),,$(IMAGE))
 	@$(if $(on_silicon),$(error $(BOARD) is a real board: use `make flash`))$(call run,$(BOARD),$<)
 
-$(call suite,test,run the tests on the host and on every emulated board)
+$(call suite,test,run the everyday tests; with ONLY or BOARD$(comma) any test that matches)
+$(call suite,test-all,run the tests on every emulated board and in every configuration)
+test-all.pools := test
 
 $(call goal,clean,remove all that was built)
 clean:

@@ -11,8 +11,18 @@ test_setting = $(or $($1.$2),$($(call test_name,$1).$2))
 test_command = $(or $($1.command),$(call test_setting,$1,wrapper) \
     $(call run,$(call test_board,$1),$(call test_image,$1)) $(call test_setting,$1,arguments))
 
+# Compiling is most of the cost, so a plain `make test` keeps to two folders. It leaves out the tests
+# that need a longer timeout than usual, and the scripts, unless they say `.quick := yes`.
+QUICK_FOLDERS := host64 mps2-an385
+long_timeouts := $(shell seq 121 3600)
+is_long = $(filter $(long_timeouts),$(call test_setting,$1,timeout))
+is_quick = $(filter yes,$(or $(call test_setting,$1,quick),$(and $(call test_image,$1), \
+    $(filter $(QUICK_FOLDERS),$(call test_folder,$1)),$(if $(call is_long,$1),no,yes))))
+wants_quick = $(and $(filter test,$@),$(if $(ONLY),,yes),$(filter file,$(origin BOARD)))
+
 # ONLY keeps the tests whose names contain one of its words. BOARD, if given, keeps that board's.
 is_chosen = $(and $(filter $@ $($@.pools),$(or $(call test_setting,$1,suite),test)), \
+    $(if $(wants_quick),$(call is_quick,$1),all), \
     $(if $(ONLY),$(strip $(foreach word,$(ONLY),$(findstring $(word),$1))),all), \
     $(if $(filter file,$(origin BOARD)),all,$(findstring @$(BOARD)+,$1+)))
 chosen = $(foreach t,$(sort $(TESTS)),$(if $(call is_chosen,$t),$t))
