@@ -27,7 +27,7 @@ extern "C" {
 #endif
 
 struct snug_task;
-struct snug_visitor;
+struct snug_task_view;
 
 /* Takes over task switches and faults, and returns the stack that `main` runs on. Its bottom is
  * NULL if the port cannot guard it. */
@@ -44,10 +44,9 @@ void *snug_port_first_context(const struct snug_task *task, void (*entry)(void *
  * hardware can do that. */
 void snug_port_activate(const struct snug_task *task);
 
-/* Shows `visitor` the registers and the stack of a preempted task, and none of the padding.
- * A real-time task may have run since, so nothing in its context can be trusted. */
-void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top);
+/* Sets the `registers` and `stack_pointer` of a preempted task's `view`, which has its `stack`.
+ * A real-time task may have run over `context` since, so nothing in that can be trusted. */
+void snug_port_describe_context(const void *context, struct snug_task_view *view);
 
 /* ---- What the kernel gives a port ---- */
 

@@ -7,7 +7,6 @@
 #define SNUG_KERNEL_INTERNAL_H
 
 #include "snug_kernel.h"
-#include "snug_withhold.h"
 
 /* Fills unused stack. The guard keeps it for ever, as a canary. */
 #define SNUG_STACK_PAINT (UINTPTR_MAX / 0xFFU * 0xA5U)
@@ -28,8 +27,6 @@ struct snug_kernel {
     struct snug_task *current;
     const struct snug_task *chosen; /* whose turn it is; `current` may be working for it */
     uint32_t turns;
-    struct snug_withheld withheld;
-    bool withholding; /* a real-time task runs while another task has the heap lock */
     volatile bool heap_lock_holds_up;
     /* Written by the tick, and by a task that yields. */
     volatile bool turn_over;

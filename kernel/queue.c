@@ -13,6 +13,25 @@ static void empty(struct snug_queue *queue)
     }
 }
 
+/* Nothing else can keep such a queue's messages, so its task's stack must always be scanned. */
+static void count_local_queue(void *const *slots, int change)
+{
+    snug_kernel_lock_heap();
+    for (struct snug_task *task = snug_kernel.tasks; task; task = task->next) {
+        const void *const lowest =
+            task == snug_kernel.current ? __builtin_frame_address(0) : task->stack_pointer;
+
+        if ((uintptr_t)slots >= (uintptr_t)lowest &&
+            (uintptr_t)slots < (uintptr_t)task->stack_top) {
+            if (task->local_queues != UINT8_MAX && task->local_queues + change >= 0) {
+                task->local_queues = (uint8_t)(task->local_queues + change);
+            }
+            break;
+        }
+    }
+    snug_kernel_unlock_heap();
+}
+
 bool snug_queue_init(struct snug_queue *queue, void **slots, size_t capacity)
 {
     if (!slots || capacity == 0 || capacity > SIZE_MAX / sizeof *slots) {
@@ -24,6 +43,7 @@ bool snug_queue_init(struct snug_queue *queue, void **slots, size_t capacity)
     empty(queue);
     /* A frame can end without warning, so no record may point into one. Its words are scanned. */
     if (snug_on_own_stack(queue) || snug_add_roots(&queue->range, slots, capacity)) {
+        count_local_queue(slots, 1);
         return true;
     }
     queue->capacity = 0;
@@ -33,6 +53,9 @@ bool snug_queue_init(struct snug_queue *queue, void **slots, size_t capacity)
 void snug_queue_destroy(struct snug_queue *queue)
 {
     snug_kernel_require(queue->waiters == 0, "a queue destroyed while a task waits for it");
+    if (queue->capacity) {
+        count_local_queue(queue->slots, -1);
+    }
     empty(queue);
     queue->capacity = 0;
     snug_remove_range(&queue->range);

@@ -98,20 +98,6 @@ static inline void check_stack(const struct snug_task *task)
     }
 }
 
-/* Keeps a real-time task out of the allocator's fast path while another task has the heap lock. */
-static inline void guard_free_memory(const struct snug_task *next)
-{
-    const struct snug_task *const owner = snug_kernel.heap_lock.owner;
-
-    if (snug_kernel.withholding) {
-        snug_give_back(snug_kernel.withheld);
-    }
-    snug_kernel.withholding = owner && owner != next;
-    if (snug_kernel.withholding) {
-        snug_kernel.withheld = snug_withhold();
-    }
-}
-
 __attribute__((used)) void *snug_kernel_switch(void *stack_pointer)
 {
     struct snug_task *const from = snug_kernel.current;
@@ -123,7 +109,6 @@ __attribute__((used)) void *snug_kernel_switch(void *stack_pointer)
 
     if (to != from) {
         snug_kernel.current = to;
-        guard_free_memory(to);
         snug_port_activate(to);
         if (snug_kernel.on_switch) {
             snug_kernel.on_switch(from, to);

@@ -62,9 +62,9 @@ struct snug_task {
     struct snug_task *next; /* all tasks, most urgent first; `main` is the last */
     const char *name;
     uintptr_t *stack_limit, *stack_top; /* frames lie in [limit, top); the guard is below */
-    struct snug_range stack_range;
     uint8_t priority;
     bool real_time;
+    uint8_t local_queues; /* whose slots lie on its stack; stays at 255 */
     /* Written by the task itself. */
     uint16_t mutexes_held;
     volatile uintptr_t state;        /* an enum snug_task_state */
@@ -146,8 +146,8 @@ struct snug_queue {
 };
 
 /* Makes an empty queue in `capacity` slots. Both `queue` and `slots` are static, in a fixed block
- * or locals of the caller. Call snug_queue_destroy before their memory is put to another use;
- * locals need not.
+ * or locals of the caller. Call snug_queue_destroy before their memory is put to another use.
+ * Locals need not, but until then their task's declarations of locals have no effect.
  *
  * Returns: false if there are no slots, or either lies in a movable object.
  * Context: a task or `main`, after snug_init. */
@@ -173,6 +173,27 @@ void *snug_queue_receive(struct snug_queue *queue, uint32_t timeout_ticks);
 struct snug_locals {
     void *const *addresses; /* ends with NULL */
 };
+#ifdef __cplusplus
+extern "C++" {
+template <size_t count> struct snug_local_list {
+    void *addresses[count + 1];
+    operator snug_locals() const
+    {
+        return {addresses};
+    }
+};
+
+/* Each must be a pointer. The list lasts until the end of the call that it is passed to. */
+template <typename... Target>
+inline snug_local_list<sizeof...(Target)> snug_list_locals(Target *volatile &...variables)
+{
+    return {{(void *)(uintptr_t)&variables..., nullptr}};
+}
+}
+#define SNUG_LOCALS(...) snug_list_locals(__VA_ARGS__)
+#define SNUG_NO_LOCALS snug_list_locals()
+#define SNUG_ANY_LOCALS (snug_locals{nullptr})
+#else
 #define SNUG_LOCALS(...) \
     ((struct snug_locals){(void *const[]){SNUG_EACH(SNUG_LOCAL_ADDRESS, 0, __VA_ARGS__) NULL}})
 #define SNUG_NO_LOCALS ((struct snug_locals){(void *const[]){NULL}})
@@ -185,6 +206,7 @@ struct snug_locals {
          char member;                                                                        \
      }),                                                                                     \
      &(variable)),
+#endif
 
 void snug_kernel_run_holding(bool (*idle)(void), struct snug_locals locals);
 void snug_task_sleep_holding(uint32_t ticks, struct snug_locals locals);

@@ -61,7 +61,6 @@ static bool reap(struct snug_task *task)
     task->state = SNUG_TASK_UNUSED;
     snug_port_release_stack(task);
     paint(guard_of(task), task->stack_top);
-    snug_remove_range(&task->stack_range);
     return true;
 }
 
@@ -109,8 +108,6 @@ static bool start_locked(struct snug_task *task, const struct snug_task_config *
         .last_turn = snug_kernel.turns - 1,
     };
     paint(guard_of(task), top);
-    /* If this is refused, the whole stack is scanned, which costs only memory. */
-    (void)snug_add_skip(&task->stack_range, config->stack, config->stack_bytes);
     task->stack_pointer = snug_port_first_context(task, config->entry, config->argument);
     enlist(task);
     return true;

@@ -27,10 +27,7 @@ enum {
     EXC_RETURN_NO_FP = 1 << 4,
     XPSR_ALIGNER = 1 << 9,
     XPSR_THUMB = 1 << 24,
-    STACKED_REGISTERS = 6, /* r0-r3, r12, lr */
-    GENERAL_REGISTERS = 14,
     FP_HALF_WORDS = 16,
-    FP_STATUS_WORDS = 2,
     /* MSTKERR, MLSPERR, STKERR and STKOF: the exception's frame could not be pushed. */
     CFSR_NO_FRAME = 1 << 4 | 1 << 5 | 1 << 12 | 1 << 20,
     CFSR_MMAR_VALID = 1 << 7,
@@ -145,54 +142,19 @@ void *snug_port_first_context(const struct snug_task *task, void (*entry)(void *
     return frame;
 }
 
-static const uint32_t *visit_fp_half(const struct snug_visitor *visitor, const uint32_t *half)
+/* Leaves out xPSR, which with the carry flag set reads 0x21000000: an address in RAM. */
+void snug_port_describe_context(const void *context, struct snug_task_view *view)
 {
-    visitor->stack(half, half + FP_HALF_WORDS);
-    return half + FP_HALF_WORDS;
-}
+    const struct switch_frame *const frame = context;
+    const uint32_t *const after = (const uint32_t *)(frame + 1);
+    const bool has_fp = !(frame->exc_return & EXC_RETURN_NO_FP) &&
+                        (const uint32_t *)view->stack.to - after >= 2 * FP_HALF_WORDS;
+    const struct exception_frame *const exception =
+        (const struct exception_frame *)(after + (has_fp ? FP_HALF_WORDS : 0));
 
-/* As one set, since any register may index any other. Not xPSR, which with the carry flag set
- * reads 0x21000000: an address in RAM. */
-static void visit_general(const struct snug_visitor *visitor, const struct switch_frame *frame,
-                          const struct exception_frame *exception)
-{
-    const volatile uint32_t *const stacked = (const uint32_t *)exception;
-    uint32_t general[GENERAL_REGISTERS];
-
-    for (size_t i = 0; i < GENERAL_REGISTERS; i++) {
-        general[i] = i < STACKED_REGISTERS ? stacked[i] : frame->r4_to_r11[i - STACKED_REGISTERS];
-    }
-    /* In place, so that a report can tell whose they are. */
-    visitor->stack(frame->r4_to_r11, frame + 1);
-    visitor->stack(&exception->r0, &exception->pc);
-    snug_visit_preempted(visitor, general, general + GENERAL_REGISTERS);
-}
-
-void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top)
-{
-    const struct switch_frame *const frame = stack_pointer;
-    const uint32_t *next = (const uint32_t *)(frame + 1);
-    /* A real-time task may have run over its old context since. Stay on its stack regardless. */
-    const bool has_fp =
-        !(frame->exc_return & EXC_RETURN_NO_FP) &&
-        (size_t)((const uint32_t *)stack_top - next) >=
-            2 * FP_HALF_WORDS + FP_STATUS_WORDS + sizeof(struct exception_frame) / 4;
-
-    if (has_fp) {
-        next = visit_fp_half(visitor, next);
-    }
-    const struct exception_frame *const exception = (const struct exception_frame *)next;
-
-    visit_general(visitor, frame, exception);
-    next = (const uint32_t *)(exception + 1);
-    if (has_fp) {
-        next = visit_fp_half(visitor, next) + FP_STATUS_WORDS;
-    }
-    if ((exception->xpsr & XPSR_ALIGNER) && next != stack_top) {
-        next++;
-    }
-    visitor->stack(next, stack_top);
+    view->registers = (struct snug_span){frame->r4_to_r11, &exception->pc};
+    view->stack_pointer =
+        (const uint32_t *)(exception + 1) + (!has_fp && exception->xpsr & XPSR_ALIGNER);
 }
 
 /* With r0 the lowest address in use, SAVE pushes the switch frame and the high half of the

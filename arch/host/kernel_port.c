@@ -122,8 +122,7 @@ void snug_port_activate(const struct snug_task *task)
 }
 
 /* The board never switches tasks inside the C library, so no pointer is found half copied. */
-void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top)
+void snug_port_describe_context(const void *context, struct snug_task_view *view)
 {
-    visitor->stack(stack_pointer, stack_top);
+    view->stack_pointer = context;
 }

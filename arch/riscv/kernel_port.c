@@ -169,11 +169,10 @@ void *snug_port_first_context(const struct snug_task *task, void (*entry)(void *
     return context;
 }
 
-void snug_port_visit_context(const struct snug_visitor *visitor, const void *stack_pointer,
-                             const void *stack_top)
+void snug_port_describe_context(const void *context, struct snug_task_view *view)
 {
-    const struct context *const context = stack_pointer;
+    const struct context *const saved = context;
 
-    visitor->stack(&context->ra, stack_top);
-    snug_visit_preempted(visitor, &context->ra, context + 1);
+    view->registers = (struct snug_span){&saved->ra, saved + 1};
+    view->stack_pointer = saved + 1;
 }

@@ -141,10 +141,20 @@ void snug_visit_stack(const struct snug_visitor *visitor, snug_address from, snu
     }
 }
 
+#pragma weak snug_tasks_needed
+
+static const struct snug_task_roots *task_roots(void)
+{
+    if (snug_tasks_needed && snug_heap.scheduler && !snug_heap.task_roots) {
+        snug_tasks_needed();
+    }
+    return snug_heap.task_roots;
+}
+
 struct snug_task_view snug_running_task(void)
 {
-    return snug_heap.task_roots ? snug_heap.task_roots->running_task()
-                                : (struct snug_task_view){.stack = snug_heap.stack};
+    return task_roots() ? snug_heap.task_roots->running_task()
+                        : (struct snug_task_view){.stack = snug_heap.stack};
 }
 
 /* Where a stack's lower end is not known, its frames at least cross no edge of static data or of a
@@ -168,13 +178,15 @@ void snug_expect_stack(struct snug_span stack)
 
 void snug_visit_roots(const struct snug_visitor *visitor)
 {
+    const struct snug_task_roots *const tasks = task_roots();
+    struct snug_gap gap = {.from = 0};
+
     SNUG_ASSERT_LOCKED();
+    snug_heap.gap = &gap;
     follow_libc_heap();
     snug_name_holder(visitor, SNUG_HELD_BY_STATIC, NULL);
     visit_ranges(visitor);
-    if (snug_heap.task_roots) {
-        snug_heap.task_roots->visit_tasks(visitor);
-    } else {
+    if (!tasks || !tasks->visit_tasks(visitor)) {
         snug_expect_stack(snug_heap.stack);
         snug_name_holder(visitor, SNUG_HELD_BY_STACK, NULL);
         snug_visit_stack(visitor, (snug_address)snug_heap.stack_pointer,
@@ -186,4 +198,5 @@ void snug_visit_roots(const struct snug_visitor *visitor)
             feature->hooks->roots(visitor);
         }
     }
+    snug_heap.gap = NULL;
 }

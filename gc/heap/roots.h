@@ -38,9 +38,15 @@ void snug_visit_object(const struct snug_visitor *visitor, snug_address object);
  * as words, the slots near each address in its `registers`. */
 void snug_visit_preempted(const struct snug_visitor *visitor, struct snug_span registers);
 
+/* No task's stack lies between `from` and `stack`. It was looked for at `address`. */
+struct snug_gap {
+    snug_address address, from;
+    struct snug_extent stack;
+};
+
 /* What a scheduler adds (tasks.c). A bare loop links none of it. */
 struct snug_task_roots {
-    void (*visit_tasks)(const struct snug_visitor *visitor);
+    bool (*visit_tasks)(const struct snug_visitor *visitor); /* false if none is running */
     void (*visit_memory)(const struct snug_visitor *visitor, snug_address from, snug_address to);
     struct snug_task_view (*running_task)(void);
 };

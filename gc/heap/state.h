@@ -68,6 +68,7 @@ struct snug_state {
     void *(*obtain)(struct snug_request *request);
     snug_out_of_memory_hook *out_of_memory;
     const void *stack_pointer; /* where the running task entered the heap */
+    struct snug_gap *gap;      /* during a pass over the roots: the last that was found */
     struct snug_span stack;    /* of a bare loop */
     size_t live_bytes, peak_live_bytes, pinned_bytes, failed_bytes;
     uint32_t pinned_objects, collections, slides, rescans;

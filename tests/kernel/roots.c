@@ -1,5 +1,4 @@
 /* What a collection sees of tasks and queues: all that is live, and nothing that is dead. */
-#include "snug_inspect.h"
 #include "snug_reserve.h"
 #include "tasks.h"
 
@@ -289,23 +288,6 @@ static void preempting_tasks_allocate_at_once(void)
     run_tasks(NULL);
 }
 
-static void name_stacks(void *in_main)
-{
-    CHECK(snug_stack_owner(&in_main) == tasks[0].name);
-    CHECK(snug_stack_owner(tasks[1].stack_top - 1) == tasks[1].name);
-    CHECK_EQ(snug_stack_owner(in_main)[0], 'm');
-    CHECK(!snug_stack_owner(&queue));
-}
-
-static void stacks_have_names(void)
-{
-    char local;
-
-    spawn(name_stacks, HIGH, &local);
-    spawn(litter_and_end, LOW, NULL);
-    run_tasks(NULL);
-}
-
 int main(void)
 {
     RUN_FRESH(sleeping_task_keeps_its_object);
@@ -318,6 +300,5 @@ int main(void)
     RUN_FRESH(interrupt_hands_buffers_over_during_collections);
     RUN_FRESH(reserve_keeps_what_it_has_and_no_more);
     RUN_FRESH(preempting_tasks_allocate_at_once);
-    RUN_FRESH(stacks_have_names);
     return check_summary();
 }
