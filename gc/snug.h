@@ -204,7 +204,7 @@ struct snug_stats {
 struct snug_stats snug_stats(void);
 #pragma GCC diagnostic pop
 
-/* After a failure or snug_collect: the pinned objects that have free memory just below them, and
+/* After a failure or snug_collect: the pinned objects that have free memory just above them, and
  * so split it. Stores up to `capacity` addresses, lowest first, and returns how many there are.
  *
  * Cost: linear in the number of objects. */

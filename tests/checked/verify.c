@@ -1,8 +1,9 @@
 /* snug_verify accepts sound heaps, and names each kind of damage. */
+#include "heap/holes.h"
+
 #include "check.h"
 #include "random.h"
 #include "snug_check.h"
-#include "snug_internal.h"
 
 #include <string.h>
 
@@ -51,7 +52,7 @@ static void build(void)
     start();
     fill();
     snug_collect();
-    hole = snug_heap.space.holes;
+    hole = (uintptr_t)snug_heap.run.holes;
     CHECK(hole && snug_verify(NULL));
 }
 
@@ -112,35 +113,45 @@ static void churned_heap_is_sound(void)
     CHECK(snug_stats().collections > snug_stats().slides);
 }
 
-static void each_bit_of_a_size_is_checked(void)
+static void each_bit_of_a_hole_is_checked(void)
 {
     build();
-    for (uint32_t bit = 1U << SNUG_SIZE_SHIFT; bit & SNUG_SIZE_MASK; bit <<= 1) {
-        expect(snug_header_of((uintptr_t)node), bit, "size");
-        expect(snug_header_of((uintptr_t)large), bit, "size");
-        expect(snug_header_of(hole), bit, "size");
+    for (uint32_t bit = 1; bit; bit <<= 1) {
+        expect(snug_header_of(hole), bit, "");
+        expect((void *)hole, bit, "link");
+        expect(&((struct snug_hole *)hole)->check, bit, "link");
     }
+}
+
+/* Gives `object` this header for a moment. */
+static void expect_header(void *object, uint32_t header, const char *text)
+{
+    snug_header *const place = snug_header_of((uintptr_t)object);
+
+    expect(place, *place ^ header, text);
 }
 
 static void flags_types_and_pins_are_checked(void)
 {
     build();
 
-    snug_header *const header = snug_header_of((uintptr_t)node);
-    expect(header, SNUG_MARKED, "flag");
-    expect(header, SNUG_GREY, "flag");
-    expect(header, SNUG_PINNED, "flag");
-    expect(header, 0x100 << SNUG_TYPE_SHIFT, "no type");
-    expect(header, (*header & SNUG_TYPE_MASK) ^ SNUG_KIND_CELLS, "no type");
-    expect(snug_header_of(hole), 1U << SNUG_HOLDS_SHIFT, "free memory");
-    expect(snug_header_of(hole), SNUG_KIND_FREE, "no hole");
-    expect(snug_header_of((uintptr_t)large), SNUG_FIXED, "fixed");
-    expect(snug_header_of((uintptr_t)large), 1U << SNUG_HOLDS_SHIFT, "pin");
+    const uint32_t flagged = snug_kind_of(&snug_type_node) | SNUG_FLAGGED;
+    expect_header(node, flagged, "flag");
+    expect_header(node, flagged | SNUG_GREY, "flag");
+    expect_header(node, flagged | SNUG_PINNED_NOW, "flag");
+    expect_header(node, 0x100U << SNUG_KIND_SHIFT, "no type");
+    expect_header(node, SNUG_KIND_CELLS, "no type");
+    expect_header(snug_bytes(1), snug_kind_of(&snug_type_node), "type disagrees");
+    expect_header(large, SNUG_KIND_FREE | SNUG_FLAGGED | SNUG_PINNED | 1, "free memory");
+    expect_header(large, SNUG_KIND_FIXED_BYTES + 7, "fixed block's size");
+
+    start();
+    expect_header(snug_bytes(1), SNUG_FLAGGED | SNUG_PINNED | 1, "pin");
 }
 
 static void expect_start(uintptr_t address, const char *text)
 {
-    expect(snug_start_word(snug_heap.space.starts, address), snug_start_bit(address), text);
+    expect(&snug_block_of(&snug_heap.space, address)->starts, snug_bit_of(address), text);
 }
 
 static void tables_are_checked(void)
@@ -149,30 +160,49 @@ static void tables_are_checked(void)
 
     build();
     expect_start(space->base, "base");
-    expect_start(snug_space_end(space), "end");
-    expect_start((uintptr_t)table, "map of starts");
-    expect_start((uintptr_t)large + 5000, "wrong size");
-    expect(snug_page_entry(space, (uintptr_t)large) + 1, 8, "wrong size");
-    expect(snug_page_entry(space, (uintptr_t)large) + 2, 8, "wrong owner");
-    expect(snug_page_entry(space, space->base), 1, "rescan");
+    expect_start(space->end, "end");
+    expect_start((uintptr_t)node + 8, "");
+    expect_start(hole, "no hole");
+    expect(&space->pages[space->base / SNUG_PAGE_BYTES], 1, "rescan");
+}
 
-    CHECK(snug_bytes(8) && snug_run_start() + 16 < snug_run_end());
-    expect_start(snug_run_start(), "run");
-    expect_start(snug_run_start() + 8, "run");
+/* A link with the right check, as the heap's own code would write it. */
+static void expect_link(uintptr_t next)
+{
+    struct snug_hole *const record = (struct snug_hole *)hole;
+    struct snug_hole *const old = record->next;
+    struct snug_damage damage;
+
+    snug_write_hole(record, *snug_header_of(hole), (struct snug_hole *)next);
+    CHECK(!snug_verify(&damage) && strstr(damage.what, "hole"));
+    snug_write_hole(record, *snug_header_of(hole), old);
+    CHECK(snug_verify(NULL));
 }
 
 static void links_are_checked(void)
 {
     build();
-    expect_word((void *)hole, 8, "no hole");
-    expect_word((void *)hole, hole + 1, "no hole");
-    expect_word((void *)hole, hole + 8, "no hole");
-    expect_word((void *)hole, (uintptr_t)node, "no hole");
-    expect_word((void *)hole, hole, "loops");
+    expect_link(8);
+    expect_link(hole);
+    expect_link(hole - 1);
+    expect_link(hole + 8);
+    expect_link((uintptr_t)node);
+}
 
-    snug_heap.space.rover = (snug_word *)*(snug_word *)hole;
-    CHECK(snug_heap.space.rover && snug_verify(NULL));
-    expect_word((void *)hole, 0, "cut short");
+static void chain_of_old_objects_is_checked(void)
+{
+    start();
+    for (size_t i = 0; i < 16; i++) {
+        kept[i] = snug_refs(8);
+    }
+    while (snug_heap.old.from == snug_heap.space.end) {
+        CHECK(snug_bytes(100) && snug_stats().collections < 5);
+    }
+    CHECK((uintptr_t)kept[3] >= snug_heap.old.from && snug_verify(NULL));
+    for (uint32_t bit = 1; bit < 1U << 16; bit <<= 1) {
+        expect(snug_header_of((uintptr_t)kept[3]), bit, "chain");
+    }
+    expect(snug_header_of((uintptr_t)kept[3]), SNUG_KIND_REFS, "chain");
 }
 
 static void declared_slots_are_checked(void)
@@ -180,7 +210,9 @@ static void declared_slots_are_checked(void)
     build();
 
     void **const refs = snug_refs(3);
-    const uintptr_t dead = snug_run_start() + 8;
+    const uintptr_t dead = (uintptr_t)snug_bytes(8);
+
+    CHECK(snug_discard((void *)dead));
     expect_word(&node->label, dead, "dead space");
     expect_word(&table->items[39], dead, "dead space");
     expect_word(&refs[2], dead, "dead space");
@@ -212,10 +244,11 @@ int main(void)
 {
     RUN(cannot_tell_before_init);
     RUN(churned_heap_is_sound);
-    RUN(each_bit_of_a_size_is_checked);
+    RUN(each_bit_of_a_hole_is_checked);
     RUN(flags_types_and_pins_are_checked);
     RUN(tables_are_checked);
     RUN(links_are_checked);
+    RUN(chain_of_old_objects_is_checked);
     RUN(declared_slots_are_checked);
     RUN(garbage_anywhere_is_survived);
     return check_summary();
