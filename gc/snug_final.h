@@ -34,9 +34,24 @@ bool snug_cancel_finaliser(struct snug_finaliser *finaliser);
  * Returns: how many ran; 0 in an interrupt or inside a collection. */
 size_t snug_run_finalisers(void);
 
+/* For when a resource that finalisers release has run out, such as sockets: makes a full
+ * collection, and then does as snug_run_finalisers. If any ran, ask for the resource again. */
+size_t snug_finalise_now(void);
+
 /* Has `wake` called at the end of each collection that leaves finalisers due, until the next
  * snug_init. It runs under the heap's lock, so it must not wait or allocate. NULL removes it. */
 void snug_on_finalisers_due(void (*wake)(void));
+
+/* An object can die at the last use of its pointer, while its socket is still in use. This keeps a
+ * local pointer's object to the end of the block: `SNUG_SCOPED struct file *file = open_log();` */
+#define SNUG_SCOPED __attribute__((cleanup(snug_end_scope)))
+
+SNUG_INLINE void snug_end_scope(const void *variable)
+{
+    typedef void *__attribute__((may_alias)) any_pointer;
+
+    SNUG_KEEP(*(const any_pointer *)variable);
+}
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,152 @@
+/* A finaliser is a watch that its list keeps alive. Once it is due, that keeps its object too. */
+#include "watch.h"
+
+#include "../collect/collect.h"
+#include "../heap/checks.h"
+#include "../heap/pace.h"
+#include "../snug_final.h"
+
+struct snug_finaliser {
+    struct snug_watch watch;
+    void (*finalise)(void *object);
+};
+
+static void keep_finaliser(const struct snug_watch *watch)
+{
+    snug_keep(snug_space_of((snug_address)watch), (snug_address)watch);
+}
+
+/* Every dead object is found before any is marked, so cycles and chains fall due together. */
+static void find_due_finalisers(void)
+{
+    struct snug_watch **end = &snug_watches.due;
+
+    for (; *end; end = &(*end)->next) {
+        (void)snug_pace(1);
+    }
+    for (struct snug_watch **link = &snug_watches.waiting, *watch; (watch = *link);) {
+        if (!watch->target) {
+            *link = watch->next;
+            (void)snug_pace(1);
+        } else if (snug_was_reached(watch->target)) {
+            keep_finaliser(watch);
+            link = &watch->next;
+        } else {
+            *link = watch->next;
+            *end = watch;
+            end = &watch->next;
+            snug_watches.due_count++;
+        }
+    }
+    *end = NULL;
+    for (struct snug_watch *watch = snug_watches.due; watch; watch = watch->next) {
+        keep_finaliser(watch);
+        (void)snug_pace(4);
+        snug_marker.slots((snug_word *)&watch->target, (snug_word *)&watch->target + 1);
+    }
+    snug_drain();
+}
+
+struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *object))
+{
+    if (!snug_may_call() || !object || !finalise) {
+        return NULL;
+    }
+
+    const struct snug_cell found = snug_find((snug_address)object);
+    if (found.extent.from != (snug_address)object || snug_is_fixed(found.header)) {
+        return NULL;
+    }
+
+    struct snug_finaliser *const finaliser = snug_bytes(sizeof *finaliser);
+    if (finaliser) {
+        snug_lock();
+        if (!snug_watches.find_due) {
+            snug_attach_watches();
+            snug_watches.find_due = find_due_finalisers;
+        }
+        snug_watches.finalised_kinds |= snug_kind_filter(found.header);
+        *finaliser = (struct snug_finaliser){{snug_watches.waiting, object}, finalise};
+        snug_watches.waiting = &finaliser->watch;
+        snug_unlock();
+    }
+    return finaliser;
+}
+
+bool snug_cancel_finaliser(struct snug_finaliser *finaliser)
+{
+    if (!finaliser || !snug_may_call()) {
+        return false;
+    }
+    snug_lock();
+
+    const bool stopped = finaliser->watch.target;
+    finaliser->watch.target = NULL;
+    snug_unlock();
+    return stopped;
+}
+
+/* Takes the first finaliser off the due list, and returns whether it ran. */
+static SNUG_APART bool run_next_finaliser(void)
+{
+    void *object = NULL;
+
+    snug_lock();
+
+    struct snug_finaliser *const first = (struct snug_finaliser *)snug_watches.due;
+    if (first) {
+        snug_watches.due = first->watch.next;
+        snug_watches.due_count--;
+        object = first->watch.target;
+        first->watch.target = NULL;
+    }
+    snug_unlock();
+    if (object) {
+        first->finalise(object);
+        SNUG_KEEP(object);
+    }
+    return object;
+}
+
+size_t snug_run_finalisers(void)
+{
+    size_t ran = 0;
+
+    if (!snug_may_call() || snug_is_collecting()) {
+        return 0;
+    }
+    for (size_t turns = snug_watches.due_count; turns; turns--) {
+        ran += run_next_finaliser();
+    }
+    return ran;
+}
+
+static void *collect_for_finalisers(uintptr_t a, uintptr_t b, const void *stack_pointer)
+{
+    (void)a, (void)b;
+    snug_lock();
+    if (snug_watches.waiting && !snug_is_collecting()) {
+        snug_heap.stack_pointer = stack_pointer;
+        (void)snug_collect_for(SNUG_FULL, 0, 0);
+    }
+    snug_unlock();
+    return NULL;
+}
+
+size_t snug_finalise_now(void)
+{
+    if (snug_may_call()) {
+        (void)snug_port_enter(0, 0, collect_for_finalisers);
+    }
+    return snug_run_finalisers();
+}
+
+void snug_on_finalisers_due(void (*wake)(void))
+{
+    if (snug_may_call()) {
+        snug_lock();
+        snug_attach_watches();
+        snug_watches.wake = wake;
+        snug_unlock();
+    }
+}

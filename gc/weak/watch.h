@@ -1,0 +1,36 @@
+/* A *watch* is a listed bytes object that names a target. Marking does not read it, so it keeps
+ * nothing alive. A minor collection counts old targets as reached, and a full one settles them. */
+#ifndef SNUG_WEAK_WATCH_H
+#define SNUG_WEAK_WATCH_H
+
+#include "../heap/features.h"
+
+struct snug_watch {
+    struct snug_watch *next;
+    void *target; /* NULL once it is cleared, cancelled or being finalised */
+};
+
+/* Under the lock. */
+struct snug_watch_lists {
+    struct snug_feature feature;
+    struct snug_watch *weak, *waiting; /* newest first */
+    struct snug_watch *due;            /* finalisers, in the order in which they will run */
+    size_t due_count;
+    uint32_t finalised_kinds; /* a filter, which spares most resizes a search */
+    void (*find_due)(void);   /* NULL in a program with no finalisers */
+    void (*wake)(void);
+};
+extern struct snug_watch_lists snug_watches;
+
+SNUG_INLINE uint32_t snug_kind_filter(uint32_t header)
+{
+    return 1U << (header >> SNUG_KIND_SHIFT) % 32;
+}
+
+/* Under the lock. */
+void snug_attach_watches(void);
+
+/* Once marking is done: whether it reached the object or cell that `pointer` lies in. */
+bool snug_was_reached(const void *pointer);
+
+#endif
