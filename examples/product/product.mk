@@ -4,7 +4,7 @@
 product_upstream := $(BUILD)/upstream
 product_flags := -Iexamples/product -Iexamples/product/lwip \
     -isystem $(product_upstream)/lwip/src/include -isystem $(product_upstream)/cjson
-product_libraries := $(BUILD)/mps2-an385+Os/libraries/product.lib
+product_libraries := $(BUILD)/mps2-an385/libraries/product.lib
 recipe.product = $(combine) $(product_flags) $(product_upstream)/cjson/cJSON.c \
     $(product_upstream)/lwip/src/core/*.c $(product_upstream)/lwip/src/core/ipv4/*.c \
     $(product_upstream)/lwip/src/api/*.c -o $@
@@ -22,9 +22,9 @@ $1.needs := $(product_upstream)/unpacked
 $1.suite := test-libraries
 $1.expect := ^Done: every reading
 $1.timeout := 120
-$(call image,$1,mps2-an385,Os): $(product_libraries)
-product_images += $(call image,$1,mps2-an385,Os)
-$(call test,$1,mps2-an385,Os)
+$(call image,$1,mps2-an385): $(product_libraries)
+product_images += $(call image,$1,mps2-an385)
+$(call test,$1,mps2-an385)
 endef
 $(eval $(call product,product_on_newlib,0))
 $(eval $(call product,product_on_fixed,1))

@@ -12,7 +12,7 @@ enum snug_status start_small_heap(const struct snug_layout *layout);
 #define UNLESS_REFUSED(call) (refuses(__FILE__, __LINE__) ? NULL : (call))
 
 #undef snug_new
-#define snug_new(name) ((snug_ctype_##name *)UNLESS_REFUSED(snug_new_object_##name(true)))
+#define snug_new(name) ((snug_ctype_##name *)UNLESS_REFUSED(snug_new_any(&snug_type_##name)))
 #define snug_bytes(...) UNLESS_REFUSED(snug_bytes(__VA_ARGS__))
 #define snug_resize(...) UNLESS_REFUSED(snug_resize(__VA_ARGS__))
 #define snug_allocate_waiting(...) UNLESS_REFUSED(snug_allocate_waiting(__VA_ARGS__))

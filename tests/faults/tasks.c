@@ -2,10 +2,10 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "heap/state.h"
 #include "kernel/tasks.h"
 #include "snug_check.h"
 #include "snug_idle.h"
-#include "snug_internal.h"
 
 enum {
     HEAP_BYTES = 64 * 1024,
@@ -149,7 +149,7 @@ static volatile uint32_t received, received_in_slides;
 static void receive_byte(void)
 {
     ((uint8_t *)~hidden_ring)[received % RING_BYTES] = (uint8_t)(received * 7);
-    received_in_slides += snug_heap.collecting && snug_heap.sliding;
+    received_in_slides += snug_heap.phase == SNUG_RECLAIMING;
     if (++received < STREAM_BYTES) {
         snug_board_set_alarm(counts_in(BYTE_MICROSECONDS), receive_byte);
     }
@@ -217,7 +217,7 @@ static void enqueue(uint32_t serial)
 static void run_fifo(void *unused)
 {
     /* The queue, what the parked task holds, and one node for each stray word. */
-    const size_t most_bytes = (FIFO_NODES + 2 * STRAYS) * snug_size_for(sizeof(struct node));
+    const size_t most_bytes = (FIFO_NODES + 2 * STRAYS) * (sizeof(struct node) + 8);
 
     (void)unused;
     for (uint32_t serial = FIFO_NODES; serial < FIFO_ROUNDS; serial++) {

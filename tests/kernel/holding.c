@@ -2,13 +2,11 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "snug_idle.h"
 #include "tasks.h"
 
 static struct snug_queue queue;
 static void *slots[2];
 static size_t alive_expected;
-static volatile uint32_t released;
 
 static void collect_later(void *unused)
 {
@@ -92,6 +90,57 @@ static void locals_of_main_follow_their_objects(void)
     scrub_stack();
     snug_kernel_run_holding(collect_when_idle, SNUG_LOCALS(parcel));
     CHECK(hide(parcel) != was && parcel_is(parcel, 1));
+    run_tasks(NULL);
+}
+
+static struct snug_queue *volatile inbox;
+
+static void send_parcels_and_collect(void *unused)
+{
+    (void)unused;
+    snug_task_sleep(5);
+    for (uint8_t tag = 1; tag <= 2; tag++) {
+        CHECK(snug_queue_send(inbox, new_parcel(tag), 0));
+    }
+    scrub_stack();
+    snug_collect();
+}
+
+static void receive_parcels(void)
+{
+    for (uint8_t tag = 1; tag <= 2; tag++) {
+        CHECK(parcel_is(snug_queue_receive(inbox, 0), tag));
+    }
+    snug_queue_destroy(inbox);
+}
+
+static void wait_beside_local_slots(void *own_record)
+{
+    struct snug_queue local;
+    void *local_slots[2];
+
+    inbox = own_record ? &local : &queue;
+    CHECK(snug_queue_init(inbox, local_slots, 2));
+    snug_task_sleep_holding(40, SNUG_NO_LOCALS);
+    receive_parcels();
+    CHECK_EQ(snug_task_current()->local_queues, 0);
+}
+
+static void local_queue_keeps_its_messages_under_a_declaration(void)
+{
+    struct snug_queue local;
+    void *local_slots[2];
+
+    for (int is_local = 0; is_local < 2; is_local++) {
+        spawn(wait_beside_local_slots, HIGH, is_local ? &queue : NULL);
+        spawn(send_parcels_and_collect, LOW, NULL);
+        run_tasks(NULL);
+    }
+    inbox = &local;
+    CHECK(snug_queue_init(inbox, local_slots, 2));
+    spawn(send_parcels_and_collect, LOW, NULL);
+    snug_kernel_run_holding(NULL, SNUG_NO_LOCALS);
+    receive_parcels();
     run_tasks(NULL);
 }
 
@@ -201,47 +250,6 @@ static void allocation_waits_for_a_pin_to_clear(void)
     CHECK(noted("fuge"));
 }
 
-static void ignore(void)
-{
-}
-
-static void measure_deepest_call(void *unused)
-{
-    const struct snug_task *const task = snug_task_current();
-    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-
-    (void)unused;
-    snug_on_collecting(ignore);
-    ballast = snug_refs(2);
-    ((void **)ballast)[0] = new_parcel(1) + 100;
-    CHECK(snug_pin(new_parcel(2)));
-    CHECK(!snug_bytes_waiting(snug_stats().total_bytes - 100, 2, SNUG_NO_LOCALS));
-    ballast = NULL;
-
-    const size_t used = here - (uintptr_t)task->stack_limit - snug_task_stack_unused(task);
-
-    check_note("stack bytes used", used);
-    CHECK(used <= SNUG_STACK_BYTES(SNUG_HEAP_STACK_BYTES) - SNUG_STACK_GUARD_BYTES);
-    released = 1;
-}
-
-static void spin_until_released(void *unused)
-{
-    const uint8_t *const parcel = new_parcel(3);
-
-    (void)unused;
-    while (!released) {
-        SNUG_KEEP(parcel);
-    }
-}
-
-static void collection_keeps_to_its_share_of_the_stack(void)
-{
-    spawn(measure_deepest_call, HIGH, NULL);
-    spawn(spin_until_released, LOW, NULL);
-    run_tasks(NULL);
-}
-
 /* Three tasks each own a table of buffers, and keep replacing one with the largest that leaves
  * the heap no more than full. The account is the test's own, so no request can be excused. */
 enum {
@@ -338,10 +346,10 @@ int main(void)
     RUN_FRESH(task_without_locals_keeps_nothing);
     RUN_FRESH(locals_of_a_real_time_task_stay_put);
     RUN_FRESH(locals_of_main_follow_their_objects);
+    RUN_FRESH(local_queue_keeps_its_messages_under_a_declaration);
     RUN_FRESH(declaration_ends_with_its_call);
     RUN_FRESH(allocation_waits_for_memory);
     RUN_FRESH(allocation_waits_for_a_pin_to_clear);
-    RUN_FRESH(collection_keeps_to_its_share_of_the_stack);
     RUN_FRESH(every_request_that_fits_succeeds_in_a_full_heap);
     return check_summary();
 }

@@ -9,6 +9,15 @@ $(foreach name,scheduling sharing roots holding idle, \
 
 $(call kernel_test,crowd,crowd,host64 mps2-an385)
 
+$(call program,kernel_locals,tests/kernel/locals.cpp)
+kernel_locals.uses += kernel kernel_test
+kernel_locals.cflags := -fno-exceptions
+$(call test,kernel_locals,host64 mps2-an385)
+tests/kernel/locals.cpp.lint := host64
+
+$(foreach name,static_coroutine other_ram coroutine_of_a_task listed_coroutine, \
+    $(call kernel_test,$(name),strangers,mps2-an385)$(eval kernel_$(name).cflags := -DSTRANGER=$(name)))
+
 kernel_fp_boards := $(foreach name,$(EMULATED),$(if $(findstring abi=hard,$($(name).cpu)),$(name)))
 $(call kernel_test,floating,floating,$(kernel_fp_boards))
 

@@ -1,4 +1,5 @@
 /* Mutexes, the heap lock and queues. */
+#include "heap/holes.h"
 #include "kernel.h"
 #include "tasks.h"
 
@@ -126,14 +127,15 @@ static void deadlock_stops_only_its_own_tasks(void)
 static void hold_heap_lock(void *unused)
 {
     (void)unused;
-    snug_kernel_lock_heap();
+    snug_lock();
+    snug_withdraw_run();
     snug_kernel_lock_heap();
     CHECK(!snug_kernel.heap_lock_holds_up);
     spin(8);
     snug_kernel_unlock_heap();
     CHECK(snug_kernel.heap_lock_holds_up);
     note('u');
-    snug_kernel_unlock_heap();
+    snug_unlock();
     note('U');
 }
 

@@ -6,6 +6,10 @@
 #include "check.h"
 #include "snug_kernel.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     TASK_COUNT = 4,
     LOW = 1,
@@ -61,5 +65,9 @@ size_t parcels_alive(void);
 /* Runs a case on an empty heap, with an empty log. */
 #define RUN_FRESH(function) (start_fresh(), scrub_stack(), RUN(function))
 void start_fresh(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
