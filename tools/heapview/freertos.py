@@ -38,7 +38,8 @@ def read_task(address: int, is_deleted: bool) -> Task:
     name = read(number(task["pcTaskName"].address), task["pcTaskName"].type.sizeof)
     return Task(
         name.partition(b"\0")[0].decode(errors="replace"),
-        range(number(task["pxStack"]), number(task["pxEndOfStack"] + 1)),
+        # The low bit of the end marks a real-time task.
+        range(number(task["pxStack"]), number(task["pxEndOfStack"] + 1) & ~1),
         number(task["pxTopOfStack"]),
         address == number(current),
         is_deleted,

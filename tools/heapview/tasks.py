@@ -88,12 +88,13 @@ def kernel_task(
 ) -> Iterator[Pointer]:
     name, top, wait = string(task["name"]), number(task["stack_top"]), task["wait"]
     start = number(wait["live_from"]) if number(wait) else 0
+    may_declare = not number(task["local_queues"])
     if task.address == kernel["main"].address:
         start = start or number(kernel["main_live_from"])
-        if number(kernel["main_locals"]):
+        if may_declare and number(kernel["main_locals"]):
             yield from declared_locals(name, kernel["main_locals"], word)
             top = number(kernel["main_declared_from"])
-    if number(wait) and number(wait["locals"]):
+    if may_declare and number(wait) and number(wait["locals"]):
         yield from declared_locals(name, wait["locals"], word)
         return
     if task.address == kernel["current"]:
@@ -115,6 +116,17 @@ def freertos_task(task: freertos.Task, word: int, notes: list[str]) -> Iterator[
         yield from pointers_in("stack", task.name, start, task.stack.stop, word)
 
 
+def task_stacks(freertos_tasks: list[freertos.Task] | None) -> list[range]:
+    """Only the used part of these counts, although they lie in fixed blocks or static data."""
+    if freertos_tasks is not None or not exists("snug_kernel.tasks"):
+        return [task.stack for task in freertos_tasks or ()]
+    return [
+        range(number(task["stack_limit"]), number(task["stack_top"]))
+        for task in each_linked(evaluate("snug_kernel.tasks"))
+        if number(task["stack_limit"])
+    ]
+
+
 def task_pointers(
     state: gdb.Value, freertos_tasks: list[freertos.Task] | None, word: int, notes: list[str]
 ) -> Iterator[Pointer]:
@@ -124,7 +136,7 @@ def task_pointers(
     elif freertos_tasks is not None or not number(state["scheduler"]):
         yield from registers("main", word)
         start = stack_pointer_of(gdb.newest_frame())
-        yield from pointers_in("stack", "main", start, number(state["stack_top"]), word)
+        yield from pointers_in("stack", "main", start, number(state["stack"]["to"]), word)
     elif exists("snug_kernel.tasks"):
         kernel = evaluate("snug_kernel")
         for task in each_linked(kernel["tasks"]):
