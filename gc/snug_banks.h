@@ -21,20 +21,34 @@ enum snug_memory {
 
 /* Opaque, and static or in a fixed block. */
 struct snug_bank {
-    struct snug_space space;
-    struct snug_range range, self;
-    struct snug_bins bins;
+    uintptr_t opaque[26];
 };
 
 /* Adds `region`, whose memory is of the given `kinds`, until the next snug_init.
  *
  * Returns: SNUG_OK, or why not; nothing has then changed.
- * Cost:    as snug_init. Allocation from a bank takes the lock, so it is slower. */
+ * Cost:    as snug_init. Marking is slower once there is a bank. */
 enum snug_status snug_add_bank(struct snug_bank *bank, void *region, size_t size_bytes,
                                uint8_t kinds);
 
 /* States the kinds of the region given to snug_init, which has none until then. */
 void snug_set_first_kinds(uint8_t kinds);
+
+/* Stops the heap from reading or writing `bank`, so that its memory may sleep. Its objects are
+ * kept, and what they point to elsewhere stays alive and in place. The program may keep pointers to
+ * them, but must not follow those or pass them to the heap until snug_resume_bank.
+ *
+ * Returns: false, with the bank still in use, if it holds a fixed block or pooled objects, or if
+ *          other memory has no room for a word for each pointer that leads out of it.
+ * Cost:    snug_collect, and two passes over the bank's objects. */
+bool snug_suspend_bank(struct snug_bank *bank);
+
+/* Its contents must be as they were. Returns false if `bank` was never added. */
+bool snug_resume_bank(struct snug_bank *bank);
+
+/* As snug_stats, but `total_bytes`, `free_bytes` and `largest_bytes` count only memory that has
+ * every one of `kinds`. Neither counts a suspended bank. */
+struct snug_stats snug_stats_in(uint8_t kinds);
 
 /* As the calls without `_in`, from a bank that has every one of `kinds`. NULL at once if no such
  * bank could hold the object. snug_resize keeps an object in memory of its bank's kinds. */

@@ -45,6 +45,9 @@ struct snug_hole *snug_make_hole(struct snug_extent item, struct snug_hole *next
 void snug_withdraw_run(void);
 void snug_lend_run(void);
 
+/* Adds `space` to the total, free and largest bytes, which count headers. Withdraw first. */
+void snug_count_space(const struct snug_space *space, struct snug_stats *stats);
+
 /* Under the lock: cuts a bytes object from the top, or else the bottom, of the highest hole that
  * fits. Returns 0 if none does. */
 snug_address snug_take(struct snug_space *space, size_t granules, bool from_top);

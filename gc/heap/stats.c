@@ -3,6 +3,18 @@
 #include "features.h"
 #include "holes.h"
 
+void snug_count_space(const struct snug_space *space, struct snug_stats *stats)
+{
+    stats->total_bytes += space->end - space->base;
+    for (const struct snug_hole *hole = snug_is_collecting() ? NULL : space->holes; hole;
+         hole = hole->next) {
+        const size_t bytes = snug_hole_extent(hole).to - (snug_address)hole;
+
+        stats->free_bytes += bytes;
+        stats->largest_bytes = bytes > stats->largest_bytes ? bytes : stats->largest_bytes;
+    }
+}
+
 struct snug_stats snug_stats(void)
 {
     struct snug_stats stats;
@@ -14,14 +26,7 @@ struct snug_stats snug_stats(void)
     snug_lock();
     snug_withdraw_run();
     SNUG_EACH_SPACE(space) {
-        stats.total_bytes += space->end - space->base;
-        for (const struct snug_hole *hole = snug_is_collecting() ? NULL : space->holes; hole;
-             hole = hole->next) {
-            const size_t bytes = snug_hole_extent(hole).to - (snug_address)hole;
-
-            stats.free_bytes += bytes;
-            stats.largest_bytes = bytes > stats.largest_bytes ? bytes : stats.largest_bytes;
-        }
+        snug_count_space(space, &stats);
     }
     stats.live_bytes = snug_heap.live_bytes;
     stats.peak_live_bytes = snug_heap.peak_live_bytes;

@@ -14,7 +14,8 @@ bool snug_was_reached(const void *pointer)
 
     (void)snug_pace(4);
     if (!space || snug_is_start(space, address)) {
-        return space && snug_is_reached(space, address & -(snug_address)SNUG_GRANULE_BYTES);
+        /* What is in no space is in a suspended bank, and that keeps everything. */
+        return !space || snug_is_reached(space, address & -(snug_address)SNUG_GRANULE_BYTES);
     }
 
     const snug_address item = snug_search_start(space, address);

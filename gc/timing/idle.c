@@ -1,0 +1,234 @@
+/* Idle collection.
+ *
+ * A collection is due once the program has allocated more than is left. So it comes at most twice
+ * as often as a full heap would bring one, and a slide is part of it and never an extra. Allocation
+ * keeps no count, so that is worked out from the holes that are gone, less those that were too
+ * small for their requests. */
+#include "../collect/collect.h"
+#include "../heap/checks.h"
+#include "../heap/holes.h"
+#include "../heap/pace.h"
+#include "../heap/search.h"
+
+#include "../snug_idle.h"
+
+enum {
+    DEFAULT_MOVE_BUDGET_BYTES = 4096,
+    HOLES_FOR_EACH_CALL = 8, /* what a call with nothing to do measures, on average */
+};
+
+static struct {
+    struct snug_feature feature;
+    bool is_stepping, gives_way;
+    bool (*work_waiting)(void);
+    size_t budget_bytes;
+    size_t supply_bytes;   /* the holes that the last collection left, less the waste found since */
+    snug_address searched; /* the waste from here up has been found */
+    /* Nothing is measured until the run has come down to here, or after this many calls. */
+    snug_address look_at;
+    size_t calls_to_skip;
+    uint32_t collections;
+} idling;
+
+/* The bytes in all holes, unless it has to give way. */
+static size_t measure_holes(void)
+{
+    size_t bytes = 0;
+    size_t holes = 0;
+
+    SNUG_EACH_SPACE(space) {
+        for (const struct snug_hole *hole = space->holes; hole && !idling.gives_way;
+             hole = hole->next) {
+            bytes += snug_hole_extent(hole).to - (snug_address)hole;
+            holes++;
+            (void)snug_pace(2);
+        }
+    }
+    idling.calls_to_skip = holes / HOLES_FOR_EACH_CALL;
+    return bytes;
+}
+
+/* Where the run has come down to, in the first space. */
+static snug_address run_position(void)
+{
+    return snug_heap.space.holes ? snug_hole_extent(snug_heap.space.holes).to
+                                 : snug_heap.space.base;
+}
+
+/* Takes what the run has passed over out of the supply. Only a filler that was a hole has a size.
+ */
+static void discount_waste(snug_address position)
+{
+    const struct snug_space *const space = &snug_heap.space;
+
+    while (idling.searched > position && !idling.gives_way) {
+        const snug_address origin = snug_block_origin(idling.searched - 1);
+        uint32_t starts = snug_block_of(space, origin)->starts;
+
+        while (starts) {
+            const snug_address item = snug_take_highest(origin, &starts);
+
+            if (item < idling.searched && item >= position &&
+                *snug_header_of(item) - SNUG_KIND_FREE - 1 < SNUG_FIELD_MASK) {
+                const size_t waste = snug_search_end(space, item) - item;
+
+                idling.supply_bytes -= waste < idling.supply_bytes ? waste : idling.supply_bytes;
+            }
+            (void)snug_pace(2);
+        }
+        idling.searched = origin > position ? origin : position;
+        (void)snug_pace(1);
+    }
+}
+
+static bool collection_is_due(void)
+{
+    snug_withdraw_run();
+
+    const snug_address position = run_position();
+    const size_t left = measure_holes();
+    if (2 * left < idling.supply_bytes) {
+        discount_waste(position);
+    }
+
+    const bool is_due = idling.gives_way || 2 * left < idling.supply_bytes;
+    const size_t spare = left - idling.supply_bytes / 2;
+    idling.look_at = is_due || spare > position ? 0 : position - spare;
+    idling.calls_to_skip = is_due ? 0 : idling.calls_to_skip;
+    return is_due;
+}
+
+/* Raises the start of the window until a slide would move about `budget` bytes. Returns what is
+ * left of that. An object moves if it lies below a dead one, or may fit above a pin. */
+static size_t narrow_to_budget(struct snug_space *space, size_t budget)
+{
+    const snug_address top = space->from + space->span;
+    snug_address above = top;
+    size_t room = 0;
+    bool moves = false;
+
+    for (snug_address origin = snug_block_origin(top); budget && above > space->from;
+         origin -= SNUG_BLOCK_BYTES) {
+        for (uint32_t starts = snug_block_of(space, origin)->starts; starts;) {
+            const snug_address item = snug_take_highest(origin, &starts);
+            const size_t bytes = above - item;
+
+            if (item >= top) {
+                continue;
+            }
+            if (!snug_is_reached(space, item)) {
+                moves = true;
+                room += bytes;
+            } else if (snug_stays(*snug_header_of(item))) {
+                moves = false;
+            } else if (moves || bytes <= room) {
+                moves = true;
+                budget -= bytes < budget ? bytes : budget;
+            } else {
+                room = 0;
+            }
+            above = item;
+            (void)snug_pace(2);
+        }
+        budget = moves && budget < SNUG_BLOCK_BYTES ? 0 : budget;
+        (void)snug_pace(1);
+    }
+    space->from = above;
+    space->span = top - above;
+    return budget;
+}
+
+static void follow_collection(enum snug_event event)
+{
+    if (event == SNUG_ON_END && snug_heap.phase == SNUG_RECLAIMING) {
+        idling.is_stepping = false;
+        idling.supply_bytes = measure_holes();
+        idling.searched = run_position();
+        idling.calls_to_skip = 0;
+    } else if (event == SNUG_ON_PINNED && idling.is_stepping) {
+        size_t budget = idling.budget_bytes;
+
+        SNUG_EACH_SPACE(space) {
+            budget = narrow_to_budget(space, budget);
+        }
+    } else if (event == SNUG_ON_POLL && idling.is_stepping && snug_heap.phase != SNUG_RECLAIMING) {
+        const struct snug_scheduler *const scheduler = snug_heap.scheduler;
+
+        if ((scheduler && scheduler->task_waiting && scheduler->task_waiting()) ||
+            (idling.work_waiting && idling.work_waiting())) {
+            idling.gives_way = true;
+            snug_heap.phase = snug_is_collecting() ? SNUG_GIVING_WAY : SNUG_AT_REST;
+        }
+    }
+}
+
+static void count_idle(struct snug_stats *stats)
+{
+    stats->idle_collections = idling.collections;
+}
+
+static void lock_for_idle(void)
+{
+    static const struct snug_hooks hooks = {.on = follow_collection,
+                                            .events = SNUG_EVENT(PINNED) | SNUG_EVENT(END) |
+                                                      SNUG_EVENT(POLL),
+                                            .count = count_idle};
+
+    snug_lock();
+    if (snug_attach(&idling.feature, sizeof idling, &hooks)) {
+        idling.budget_bytes = DEFAULT_MOVE_BUDGET_BYTES;
+        idling.supply_bytes = 0 - snug_heap.live_bytes;
+        SNUG_EACH_SPACE(space) {
+            idling.supply_bytes += space->end - space->base;
+        }
+    }
+}
+
+static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
+{
+    bool is_due = false;
+
+    (void)a, (void)b;
+    lock_for_idle();
+    if (!snug_is_collecting()) {
+        const int32_t batch = snug_heap.batch;
+
+        snug_heap.batch = snug_heap.credit = SNUG_SHORT_BATCH;
+        idling.is_stepping = true;
+        is_due = collection_is_due();
+        if (is_due && !idling.gives_way) {
+            snug_heap.stack_pointer = stack_pointer;
+            /* The free memory is in pieces if none is a quarter of it. */
+            (void)snug_collect_for(SNUG_MINOR, idling.supply_bytes / 4 / SNUG_GRANULE_BYTES, 0);
+            idling.collections += !idling.gives_way;
+        }
+        idling.is_stepping = idling.gives_way = false;
+        snug_heap.batch = batch;
+    }
+    snug_unlock();
+    return is_due ? &idling : NULL;
+}
+
+bool snug_idle(void)
+{
+    if (!snug_may_call()) {
+        return false;
+    }
+    /* With no lock: a race only makes it look sooner or later. */
+    const size_t calls_to_skip = idling.calls_to_skip;
+    if (calls_to_skip && (snug_address)snug_heap.run.holes > idling.look_at) {
+        idling.calls_to_skip = calls_to_skip - 1;
+        return false;
+    }
+    return snug_port_enter(0, 0, idle_step);
+}
+
+void snug_set_idle(size_t move_budget_bytes, bool (*work_waiting)(void))
+{
+    if (snug_may_call()) {
+        lock_for_idle();
+        idling.budget_bytes = move_budget_bytes ? move_budget_bytes : 1;
+        idling.work_waiting = work_waiting;
+        snug_unlock();
+    }
+}

@@ -1,0 +1,41 @@
+/* A hook that runs throughout long work under the lock. */
+#include "../heap/checks.h"
+#include "../heap/features.h"
+#include "../heap/pace.h"
+
+#include "../snug_idle.h"
+
+static struct {
+    struct snug_feature feature;
+    void (*feed)(void);
+} watchdog;
+
+static void feed_watchdog(enum snug_event event)
+{
+    (void)event;
+    if (!watchdog.feed) {
+        return;
+    }
+    if (SNUG_LIKELY(snug_is_collecting())) {
+        watchdog.feed();
+    } else if (!snug_heap.run_is_lent) {
+        /* A search between collections. The heap must refuse the hook's calls here too. */
+        snug_heap.phase = SNUG_RECLAIMING;
+        watchdog.feed();
+        snug_heap.phase = SNUG_AT_REST;
+    }
+}
+
+void snug_on_collecting(void (*feed)(void))
+{
+    static const struct snug_hooks hooks = {
+        .on = feed_watchdog, .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(POLL) | SNUG_EVENT(END)};
+
+    if (snug_may_call()) {
+        snug_lock();
+        (void)snug_attach(&watchdog.feature, sizeof watchdog, &hooks);
+        watchdog.feed = feed;
+        snug_heap.batch = snug_heap.credit = feed ? SNUG_SHORT_BATCH : SNUG_ENDLESS_BATCH;
+        snug_unlock();
+    }
+}
