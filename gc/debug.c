@@ -3,4 +3,12 @@
 #include "debug/verify.c"
 #include "debug/walk.c"
 #include "debug/wipe.c"
+#if SNUG_CHECKED
+#include "debug/checked/checked.c"
+#include "debug/checked/pointers.c"
+#include "debug/checked/poison.c"
+#include "debug/checked/report.c"
+#include "debug/checked/sanitizer.c"
+#include "debug/checked/stress.c"
+#endif
 /* NOLINTEND(bugprone-suspicious-include) */

@@ -46,9 +46,6 @@ void snug_checked_shake(void);
 
 /* Stress mode: a shake at every `period`th allocation; 0 for none. It survives snug_init. */
 void snug_checked_stress(unsigned period);
-
-/* Not for programs. Under the lock: has the guard of `object` follow a new type in its header. */
-void snug_checked_retype(uintptr_t object);
 #else
 SNUG_INLINE void snug_checked_shake(void)
 {

@@ -15,7 +15,8 @@ const char *snug_kind_name(uint32_t header)
         return built_in[header >> SNUG_KIND_SHIFT];
     }
 
-    const struct snug_type *const type = snug_numbered_type(snug_heap.types, header);
+    const struct snug_type *const type =
+        snug_first_type + ((header - SNUG_KIND_DECLARED) >> SNUG_KIND_SHIFT);
     return (uintptr_t)type < (uintptr_t)snug_types_end ? type->name : NULL;
 }
 

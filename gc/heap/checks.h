@@ -10,6 +10,8 @@
 
 __attribute__((noreturn)) void snug_misuse(const char *mistake, const void *where);
 void snug_checked_init(void);
+/* Poisons a space that was just laid out. */
+void snug_checked_adopt(const struct snug_space *space);
 /* Reports the mistake behind a damaged header, if it can find one. */
 void snug_checked_diagnose(void);
 /* Reports an allocation from an interrupt, or before snug_init. */
@@ -19,6 +21,10 @@ void snug_checked_request(uint32_t kind);
 void snug_checked_dress(snug_address object, size_t data_bytes, uint32_t kind);
 /* Under the lock, after an allocation: stress mode may move everything, `object` included. */
 void *snug_checked_allocated(void *object);
+/* With no lock held: counts as an allocation for stress mode. */
+void snug_checked_stress_point(void);
+/* States that a bytes object holds pointers that a feature keeps right. */
+void snug_checked_exempt(const void *object);
 /* The usable bytes of an object, whose guard it checks. */
 size_t snug_checked_data_bytes(struct snug_extent object);
 /* Checks the guard of an object that is freed by hand, and poisons it. Any context. */

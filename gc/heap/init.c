@@ -100,12 +100,12 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
                    : SNUG_REGION_IN_USE;
     }
     forget_heap();
+    snug_heap.stack = (struct snug_span){layout->stack_limit, layout->stack_top};
     snug_format_space(&snug_heap.space, layout->region);
     snug_forget_old();
     snug_heap.run_space = &snug_heap.space;
     snug_heap.least_hole_granules = SNUG_LEAST_HOLE_GRANULES;
     snug_heap.batch = snug_heap.credit = SNUG_ENDLESS_BATCH;
-    snug_heap.stack = (struct snug_span){layout->stack_limit, layout->stack_top};
     snug_heap.types = (const struct snug_type *)((uintptr_t)snug_first_type -
                                                  (SNUG_KIND_DECLARED >> SNUG_KIND_SHIFT) *
                                                      sizeof *snug_heap.types);

@@ -1,4 +1,5 @@
 /* Laying out a space, and searching its map of starts. */
+#include "checks.h"
 #include "holes.h"
 
 enum {
@@ -46,6 +47,9 @@ void snug_format_space(struct snug_space *space, struct snug_span region)
     snug_set_start(space, space->base);
     snug_set_start(space, end);
     space->holes = snug_make_hole((struct snug_extent){space->base, end}, NULL);
+    if (SNUG_CHECKED) {
+        snug_checked_adopt(space);
+    }
 }
 
 void snug_set_start(const struct snug_space *space, snug_address address)

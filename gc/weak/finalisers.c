@@ -61,6 +61,9 @@ struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *o
     struct snug_finaliser *const finaliser = snug_bytes(sizeof *finaliser);
     if (finaliser) {
         snug_lock();
+        if (SNUG_CHECKED) {
+            snug_checked_exempt(finaliser);
+        }
         if (!snug_watches.find_due) {
             snug_attach_watches();
             snug_watches.find_due = find_due_finalisers;
@@ -114,6 +117,9 @@ size_t snug_run_finalisers(void)
 
     if (!snug_may_call() || snug_is_collecting()) {
         return 0;
+    }
+    if (SNUG_CHECKED) {
+        snug_checked_stress_point(); /* so that each runs as early as it ever could */
     }
     for (size_t turns = snug_watches.due_count; turns; turns--) {
         ran += run_next_finaliser();

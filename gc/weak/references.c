@@ -23,6 +23,9 @@ struct snug_weak *snug_weak(const void *target)
     struct snug_weak *const weak = snug_bytes(sizeof *weak);
     if (weak) {
         snug_lock();
+        if (SNUG_CHECKED) {
+            snug_checked_exempt(weak);
+        }
         weak->watch = (struct snug_watch){snug_watches.weak, (void *)(uintptr_t)target};
         if (found.extent.from) {
             snug_attach_watches();

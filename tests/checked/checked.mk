@@ -1,4 +1,4 @@
-$(foreach file,$(wildcard gc/checked*.c),$(eval $(file).lint := host64+checked))
+$(foreach file,gc/debug.c $(wildcard gc/debug/checked/*),$(eval $(file).lint := host64+checked))
 
 $(call program,verify,tests/checked/verify.c)
 $(call test,verify,$(HOSTS) mps2-an385)

@@ -1,9 +1,12 @@
 /* The checked build names each mistake, with the type and the task, and lets correct code be. */
 #include "check.h"
+#include "heap/state.h"
 #include "hide.h"
 #include "random.h"
 #include "snug_check.h"
+#include "snug_final.h"
 #include "snug_fixed.h"
+#include "snug_weak.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -60,6 +63,7 @@ static void start(void)
     memset(statics, 0, sizeof statics);
     memset(&range, 0, sizeof range);
     warnings = 0;
+    snug_heap.phase = SNUG_AT_REST; /* a report may have cut a collection short */
     snug_checked_stress(0);
     CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
 }
@@ -121,24 +125,19 @@ static void one_byte_too_many_at_every_size(void)
 
 static void overrun_node(void)
 {
-    struct node *const first = snug_new(node);
-    const struct node *const second = snug_new(node);
+    const struct node *const upper = snug_new(node);
+    struct node *const lower = snug_new(node);
 
-    scribble(first->name, 'x', (uintptr_t)second - (uintptr_t)first->name);
+    scribble(lower->name, 'x', (uintptr_t)upper - (uintptr_t)lower->name);
     snug_collect();
-}
-
-static void overrun_into_free_memory(void)
-{
-    scribble(snug_new(node), 'x', sizeof(struct node) + 40);
-    allocate();
 }
 
 static void overrun_into_hole(void)
 {
+    void *const upper = snug_bytes(100);
     struct node *const node = snug_new(node);
 
-    snug_collect();
+    CHECK(snug_discard(upper));
     scribble(node, 'x', sizeof *node + 24);
     allocate();
 }
@@ -160,9 +159,6 @@ static void overruns_blame_the_object_below(void)
     expect_panic(overrun_node, into_header);
     start();
     expect_panic(overrun_into_hole, into_header);
-    start();
-    expect_panic(overrun_into_free_memory,
-                 "write past the end of an object (type node, in task \"main\")");
     start();
     expect_panic(overrun_fixed,
                  "write past the end of an object (fixed block of type untyped, in task \"main\")");
@@ -191,6 +187,11 @@ static void write_to_lost_node(void)
 static void write_to_first_word(void)
 {
     scribble(reveal(hidden), 'x', sizeof(void *));
+}
+
+static void write_to_a_link(void)
+{
+    scribble(snug_heap.run.holes, 'x', 1);
 }
 
 static void read_from_lost_node(void)
@@ -227,6 +228,8 @@ static void uses_of_reclaimed_memory(void)
     after_loss(write_to_lost_node, snug_collect, written);
     after_loss(write_to_lost_node, allocate, written);
     after_loss(write_to_first_word, snug_collect, written);
+    after_loss(write_to_first_word, allocate, written);
+    after_loss(write_to_a_link, allocate, "write to reclaimed memory (in task \"main\")");
     after_loss(store_lost_node, snug_collect, dead);
     after_loss(store_lost_node_in_a_table, snug_collect, dead);
     after_loss(read_from_lost_node, snug_collect,
@@ -256,8 +259,19 @@ static void keep_a_freed_block(void)
     snug_free(node->next);
 }
 
+static void write_after_discard(void)
+{
+    struct node *const node = snug_new(node);
+
+    CHECK(snug_discard(node));
+    scribble(node->name, 0, 1);
+    snug_collect();
+}
+
 static void uses_of_freed_blocks(void)
 {
+    start();
+    expect_panic(write_after_discard, "write to reclaimed memory (type node, in task \"main\")");
     start();
     expect_panic(write_after_free,
                  "write to reclaimed memory (fixed block of type bytes, in task \"main\")");
@@ -383,22 +397,70 @@ static void random_bytes_stop_nothing(void)
     }
 }
 
-/* As the FreeRTOS adapter does to a stack. */
-static void retype_root(void)
+static void note_finalised(void *object)
 {
-    *snug_header_of((uintptr_t)root) ^= SNUG_KIND_UNTYPED ^ SNUG_KIND_BYTES;
-    snug_checked_retype((uintptr_t)root);
-    snug_collect();
+    (void)object;
+    statics[0]++;
 }
 
-static void a_guard_follows_a_new_type_unless_it_is_broken(void)
+static void watch_two_nodes(void)
+{
+    root = snug_new(node);
+    other_root = snug_weak(root);
+    CHECK(snug_weak(root) && snug_add_finaliser(root, note_finalised));
+}
+
+static void watches_hide_no_pointer(void)
 {
     start();
-    root = snug_alloc(12);
-    apart(retype_root);
-    CHECK_EQ(snug_size(root), 12);
-    scribble((char *)root + 16, 0, 4);
-    expect_panic(retype_root, "write past the end of an object (type untyped, in task \"main\")");
+    snug_checked_stress(1);
+    apart(watch_two_nodes);
+    apart(snug_checked_shake);
+    CHECK(snug_weak_get(other_root) == root);
+    CHECK_EQ(warnings, 0);
+}
+
+/* ---- Finalisers ---- */
+
+static __attribute__((noinline)) struct node *open_node(void)
+{
+    struct node *const node = snug_new(node);
+
+    CHECK(snug_add_finaliser(node, note_finalised));
+    return node;
+}
+
+static void run_finalisers(void)
+{
+    (void)snug_run_finalisers();
+}
+
+static void open_and_forget(void)
+{
+    (void)open_node();
+}
+
+static void open_and_hold(void)
+{
+    SNUG_SCOPED struct node *const node = open_node();
+
+    apart(run_finalisers);
+    CHECK_EQ(statics[0], 0);
+}
+
+static void stress_finalises_an_object_that_is_not_held_at_the_first_chance(void)
+{
+    start();
+    apart(open_and_forget);
+    apart(run_finalisers);
+    CHECK_EQ(statics[0], 0);
+
+    start();
+    snug_checked_stress(1);
+    apart(open_and_hold);
+    apart(open_and_forget);
+    apart(run_finalisers);
+    CHECK_EQ(statics[0], 2);
 }
 
 /* ---- Pins ---- */
@@ -427,7 +489,8 @@ int main(void)
     RUN(hidden_pointers_earn_a_warning);
     RUN(a_pinned_object_may_be_hidden);
     RUN(random_bytes_stop_nothing);
-    RUN(a_guard_follows_a_new_type_unless_it_is_broken);
+    RUN(watches_hide_no_pointer);
+    RUN(stress_finalises_an_object_that_is_not_held_at_the_first_chance);
     RUN(an_unbalanced_unpin);
     return check_summary();
 }

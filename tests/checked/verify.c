@@ -1,7 +1,6 @@
 /* snug_verify accepts sound heaps, and names each kind of damage. */
-#include "heap/holes.h"
-
 #include "check.h"
+#include "heap/holes.h"
 #include "random.h"
 #include "snug_check.h"
 

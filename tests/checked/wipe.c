@@ -62,7 +62,7 @@ static void *plant(void *object, size_t bytes)
     return memset(object, KEY_BYTE, bytes);
 }
 
-static void plant_above_garbage(void)
+static void plant_below_garbage(void)
 {
     CHECK(snug_bytes(500));
     root = plant(snug_bytes(64), 64);
@@ -71,7 +71,7 @@ static void plant_above_garbage(void)
 static void a_slide_leaves_one_copy(void)
 {
     start();
-    apart(plant_above_garbage);
+    apart(plant_below_garbage);
     apart(snug_collect);
     expect_only(64);
     root = NULL;
@@ -185,7 +185,7 @@ static void dead_and_moved_cells_are_wiped(void)
 static void a_new_heap_wipes_the_old_one(void)
 {
     start();
-    plant_above_garbage();
+    plant_below_garbage();
     root = NULL;
     CHECK_EQ(snug_init(regions[0], sizeof regions[0]), SNUG_OK);
     expect_only(0);
