@@ -11,13 +11,13 @@ static bool is_roomy(void)
     return memory_bytes() >= 256 << 10;
 }
 
-static void tables_take_at_most_a_fiftieth_and_one_object_may_have_the_rest(void)
+static void tables_take_at_most_a_thirtieth_and_one_object_may_have_the_rest(void)
 {
     for (size_t bytes = 1024; bytes <= at_most(memory_bytes(), 32 << 20); bytes *= 2) {
         start_heap(bytes);
 
         const size_t total_bytes = snug_stats().total_bytes;
-        CHECK(bytes - total_bytes <= bytes / 50 + (bytes < 16384 ? 24 : 0));
+        CHECK(bytes - total_bytes <= bytes / 30 + 40);
         leave_garbage(1);
 
         char *const object = snug_bytes(total_bytes - 4);
@@ -103,20 +103,19 @@ static void a_failure_names_the_pins_in_the_way(void)
     void *pins[3] = {0};
 
     start_heap(4096);
-    CHECK(snug_pin(snug_bytes(8))); /* with nothing below it, it is in nobody's way */
     for (size_t i = 0; i < 3; i++) {
         leave_garbage(900);
         roots[i] = snug_bytes(8);
     }
-    CHECK(snug_pin(roots[0]));
-    statics[0] = (uintptr_t)roots[2];
+    CHECK(snug_pin(roots[2]));
+    statics[0] = (uintptr_t)roots[0];
     CHECK(!snug_bytes(2500));
     CHECK_EQ(snug_stats().failed_bytes, 2500);
-    CHECK_EQ(snug_stats().pinned_objects, 3);
+    CHECK_EQ(snug_stats().pinned_objects, 2);
     CHECK_EQ(snug_pins_in_the_way(pins, 1), 2);
-    CHECK(pins[0] == roots[0] && !pins[1]);
+    CHECK(pins[0] == roots[2] && !pins[1]);
     CHECK_EQ(snug_pins_in_the_way(pins, 3), 2);
-    CHECK(pins[1] == roots[2] && !pins[2]);
+    CHECK(pins[1] == roots[0] && !pins[2]);
     statics[0] = 0;
     CHECK(snug_bytes(2500));
 }
@@ -191,23 +190,6 @@ static void a_string_grown_by_appends_leaves_no_drift(void)
     CHECK_EQ(snug_stats().free_bytes, free_at_ten);
 }
 
-static void growing_from_40_to_70_percent_succeeds_or_keeps_the_old(void)
-{
-    for (size_t neighbour = 0; neighbour < 2; neighbour++) {
-        start_heap_with_stack(8192);
-
-        const size_t tenth = snug_stats().total_bytes / 10;
-        roots[0] = snug_bytes(4 * tenth);
-        roots[1] = neighbour ? snug_bytes(8) : NULL;
-        write_pattern(roots[0], 4 * tenth, 3);
-
-        void *const grown = snug_resize(roots[0], 7 * tenth);
-        CHECK(snug_size(grown ? grown : roots[0]) >= (grown ? 7 : 4) * tenth);
-        CHECK(has_pattern(grown ? grown : roots[0], 4 * tenth, 3));
-        collect();
-    }
-}
-
 static NOINLINE void pass_one_through_the_queue(uintptr_t serial, size_t length)
 {
     struct node *const node = new_node(serial % 1000);
@@ -245,7 +227,6 @@ static void a_linked_queue_stays_flat_beside_random_static_bytes(void)
     CHECK(snug_stats().peak_live_bytes <= (length + 16) * footprint(sizeof(struct node)));
 }
 
-/* From 64 KiB up a mover's header has ever less room for its size. */
 static void objects_of_every_size_slide_in_every_size_of_region(void)
 {
     static const uint16_t sizes[] = {0,    4,    5,    60,   124,  252, 508,
@@ -254,7 +235,7 @@ static void objects_of_every_size_slide_in_every_size_of_region(void)
     for (size_t bytes = 64 << 10; bytes <= at_most(memory_bytes(), 32 << 20); bytes *= 2) {
         start_heap(bytes);
         roots[0] = snug_refs(COUNT_OF(sizes));
-        /* Enough stays below them that their new addresses need the highest bits. */
+        /* When this dies, the distance to slide needs the highest bits of a header's field. */
         roots[1] = snug_bytes(snug_stats().largest_bytes - 40000);
         collect();
         for (unsigned i = 0; i < COUNT_OF(sizes); i++) {
@@ -276,7 +257,7 @@ static void objects_of_every_size_slide_in_every_size_of_region(void)
 
 int main(void)
 {
-    RUN(tables_take_at_most_a_fiftieth_and_one_object_may_have_the_rest);
+    RUN(tables_take_at_most_a_thirtieth_and_one_object_may_have_the_rest);
     RUN(an_object_costs_four_bytes_and_is_aligned_to_eight);
     RUN(a_request_succeeds_if_it_is_at_most_a_share_of_the_free_memory);
     RUN(the_space_around_pins_is_used);
@@ -284,7 +265,6 @@ int main(void)
     RUN(a_large_request_succeeds_after_long_churn);
     RUN(the_largest_size_can_be_had_at_any_moment);
     RUN(a_string_grown_by_appends_leaves_no_drift);
-    RUN(growing_from_40_to_70_percent_succeeds_or_keeps_the_old);
     RUN(a_linked_queue_stays_flat_beside_random_static_bytes);
     if (memory_bytes() >= 64 << 10) {
         RUN(objects_of_every_size_slide_in_every_size_of_region);

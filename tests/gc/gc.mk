@@ -7,28 +7,31 @@ gc_test = $(call program,$(gc_name),tests/gc/$1)$(eval $(gc_name).uses += gc_tes
 # One board for each processor and for each extreme of RAM.
 gc_boards := $(HOSTS) microbit mps2-an385 sifive_e
 
-$(call gc_test,pointers.c,$(HOSTS) $(EMULATED))
-$(call gc_test,capacity.c,$(HOSTS) $(EMULATED))
-$(call gc_test,refusals.c,$(gc_boards))
-$(call gc_test,services.c,$(gc_boards))
-$(call gc_test,marking.c,$(gc_boards))
-$(call gc_test,declarations.c,$(gc_boards))
+$(foreach name,places stack capacity,$(call gc_test,$(name).c,$(HOSTS) $(EMULATED)))
+$(foreach name,pointers declarations marking minor pins resizing discarding exhaustion statistics \
+    starting refusals,$(call gc_test,$(name).c,$(gc_boards)))
 $(call gc_test,declarations.cpp,host64 mps2-an385)
-$(call gc_test,quick.c,$(HOSTS) microbit mps2-an385 sifive_e)
 $(call gc_test,races.c,$(HOSTS))
-$(call gc_test,reports.c,host64)
-$(call gc_test,stopping_checked.c,host64,checked)
-gc-stopping_checked.expect := (?s)allocation in an interrupt.*call from an interrupt.*snug: a pointer in pointer-free
+gc-races.sources += tests/gc/race.c
 $(call gc_test,stopping.c,$(HOSTS))
 gc-stopping.expect := ^snug: damaged heap at 0x
-gc-pointers.ldflags = $(if $(filter host,$(arch)),-Wl$(comma)--wrap=snug_port_libc_heap)
+$(foreach host,$(HOSTS),$(eval gc-stack@$(host).expect := ^snug: unknown stack.*snug_set_scheduler))
+gc-places.ldflags = $(if $(filter host,$(arch)),-Wl$(comma)--wrap=snug_port_libc_heap)
+$(call test,gc-places,mps2-an385,newlib picolibc)
 $(call test,gc-marking,host32,depth1)
 $(call test,gc-marking,host64,depth2)
-$(call test,gc-pointers,mps2-an385,newlib picolibc)
+$(call test,gc-discarding,microbit mps2-an385,O0)
 
-$(foreach name,gc-bad-root gc-too-many-types,$(call program,$(name),tests/gc/unusable_program.c) \
-    $(eval $(name).uses += gc_test)$(call test,$(name),host32))
-gc-too-many-types.cflags := -DTOO_MANY_TYPES
+# $(call gc_variant,NAME,SOURCE,FLAGS,BOARDS): one of several programs from the same source.
+gc_variant = $(call program,gc-$1,tests/gc/$2)$(eval gc-$1.uses += gc_test)$(eval \
+    gc-$1.cflags := $3)$(call test,gc-$1,$4)
+
+$(call gc_variant,bad-root,unusable_program.c,,host32)
+$(call gc_variant,too-many-types,unusable_program.c,-DTOO_MANY_TYPES,host32)
+$(call gc_variant,early-alloc,before_main.c,'-DFIRST_CALL=snug_alloc(64)',host64 mps2-an385)
+$(call gc_variant,early-new,before_main.c,'-DFIRST_CALL=snug_new(node)',host64)
+$(call gc_variant,early-try,before_main.c,'-DFIRST_CALL=snug_try_new(node)',host64)
+tests/gc/before_main.c.lint_flags := '-DFIRST_CALL=snug_new(node)'
 
 $(call script,gc-compile-time,python3 tests/gc/test_compile_time.py)
 PACKAGES += clang g++

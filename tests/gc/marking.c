@@ -118,7 +118,7 @@ static void check_linear(const char *name, void (*shape)(struct node **, size_t)
         /* A rescan reads one block, and finds at least one object. */
         CHECK(large.rescans <= most_nodes());
         CHECK(shape != list || large.rescans == 0);
-        CHECK(shape != wide_array || large.rescans == 0 || !SNUG_FOR_SPEED || DEPTH < 8);
+        CHECK(shape != wide_array || large.rescans == 0 || DEPTH < 8);
         CHECK(ON_HOST || large.counts <= 15 * small.counts);
     }
     check_end();
@@ -126,20 +126,19 @@ static void check_linear(const char *name, void (*shape)(struct node **, size_t)
 
 static void graphs_that_need_about_the_whole_mark_stack_lose_nothing(void)
 {
-    for (size_t count = DEPTH - 1; count <= DEPTH + 2; count++) {
+    for (size_t count = 1; count <= DEPTH + 12; count++) {
         start_heap(8192);
 
-        /* An array of references would wait for room, and one of untyped words does not. */
         struct node **const nodes = roots[0] = snug_alloc(count * sizeof *nodes);
         for (size_t i = 0; i < count; i++) {
             nodes[i] = new_node(0);
             leave_garbage(8);
             nodes[i]->other = snug_bytes(4);
         }
-        CHECK_EQ(collect(), footprint(count * sizeof *nodes) +
-                                count * (footprint(sizeof(struct node)) + footprint(4)));
+        CHECK_EQ(collect(),
+                 footprint(count * sizeof *nodes) + count * (NODE_BYTES + footprint(4)));
         CHECK(count > DEPTH || snug_stats().rescans == 0);
-        CHECK(count < DEPTH + 2 || snug_stats().rescans > 0);
+        CHECK(count != DEPTH + 1 || snug_stats().rescans > 0);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "board.h"
+#include "heap/state.h"
 #include "snug_check.h"
 #include "snug_scheduler.h"
 
@@ -18,7 +19,6 @@ void *roots[8];
 SNUG_ROOT(roots);
 uintptr_t statics[4];
 struct snug_range ranges[3];
-struct snug_bank banks[2];
 struct pretence pretence;
 
 static struct snug_layout layout;
@@ -50,40 +50,38 @@ size_t at_most(size_t bytes, size_t limit)
     return bytes < limit ? bytes : limit;
 }
 
+/* A kernel's lock masks interrupts for a moment, and a task may be preempted on either side. */
 static void lock(void)
 {
+    snug_port_restore(snug_port_mask());
     pretence.lock_depth++;
 }
 
 static void unlock(void)
 {
     CHECK(pretence.lock_depth-- > 0);
+    snug_port_restore(snug_port_mask());
 }
 
-static void visit(const struct snug_visitor *visitor, const void *stack_pointer)
+/* The running task declares that its frames hold no pointers. */
+static void list_tasks(snug_task_visitor *visit, void *context)
 {
-    (void)stack_pointer;
+    static void *const no_locals[] = {NULL};
+    const struct snug_task_view running = {.name = "test",
+                                           .stack = {layout.stack_limit, layout.stack_top},
+                                           .locals = no_locals,
+                                           .running = true};
+    const struct snug_task_view preempted = {
+        .name = "other",
+        .stack = {pretence.stack, pretence.stack + COUNT_OF(pretence.stack)},
+        .stack_pointer = pretence.stack,
+        .registers = {pretence.registers, pretence.registers + COUNT_OF(pretence.registers)}};
+
     if (pretence.on_visit) {
         pretence.on_visit();
     }
-    visitor->stack(pretence.stack, pretence.stack + COUNT_OF(pretence.stack));
-    snug_visit_preempted(visitor, pretence.registers,
-                         pretence.registers + COUNT_OF(pretence.registers));
-}
-
-static const void *stack_top(void)
-{
-    return layout.stack_top;
-}
-
-static bool task_waiting(void)
-{
-    return pretence.task_waiting;
-}
-
-static const char *task_name(void)
-{
-    return "test";
+    visit(&running, context);
+    visit(&preempted, context);
 }
 
 static void start(size_t region_bytes, bool all_static_data)
@@ -95,7 +93,6 @@ static void start(size_t region_bytes, bool all_static_data)
     memset(roots, 0, sizeof roots);
     memset(statics, 0, sizeof statics);
     memset(ranges, 0, sizeof ranges);
-    memset(banks, 0, sizeof banks);
     memset(&pretence, 0, sizeof pretence);
 
     snug_set_scheduler(NULL);
@@ -120,8 +117,8 @@ void start_heap_with_stack(size_t region_bytes)
 
 void start_heap(size_t region_bytes)
 {
-    static const struct snug_scheduler scheduler = {lock,      unlock,       visit,
-                                                    stack_top, task_waiting, task_name};
+    static const struct snug_scheduler scheduler = {
+        .lock = lock, .unlock = unlock, .list_tasks = list_tasks};
 
     start(region_bytes, region_bytes <= 4096);
     snug_set_scheduler(&scheduler);
@@ -151,6 +148,22 @@ size_t collect(void)
     snug_collect();
     CHECK(snug_verify(NULL));
     return snug_stats().live_bytes;
+}
+
+void turn_over(void)
+{
+    for (const uint32_t before = snug_stats().collections; snug_stats().collections == before;) {
+        write_pattern(snug_bytes(100), 100, 0);
+    }
+}
+
+NOINLINE __attribute__((no_sanitize_address)) void scrub_stack(void)
+{
+    volatile uintptr_t words[128];
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        words[i] = 0;
+    }
 }
 
 static uint8_t pattern_at(size_t index, unsigned seed)
@@ -230,5 +243,7 @@ void expect_trap(void (*call)(void))
     signal(SIGILL, SIG_DFL);
     snug_host.masked = 0;
     pretence.lock_depth = 0;
+    snug_heap.lock_depth = 0;
+    snug_heap.phase = SNUG_AT_REST;
 }
 #endif

@@ -4,7 +4,6 @@
 
 #include "check.h"
 #include "snug.h"
-#include "snug_banks.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,6 +11,8 @@ extern "C" {
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NOINLINE __attribute__((noinline))
+
+#define NODE_BYTES footprint(sizeof(struct node))
 
 #ifdef __linux__
 #define ON_HOST 1
@@ -29,7 +30,6 @@ struct node {
 extern void *roots[8]; /* declared */
 extern uintptr_t statics[4];
 extern struct snug_range ranges[3];
-extern struct snug_bank banks[2];
 
 /* Memory for regions, which no collection scans: at least 8 KiB, and 33 MiB on the host. */
 char *memory(void);
@@ -46,17 +46,23 @@ void start_heap_with_stack(size_t region_bytes);
 extern struct pretence {
     uintptr_t stack[2], registers[2];
     unsigned lock_depth;
-    bool task_waiting;
-    void (*on_visit)(void); /* called whenever a collection reads the stack */
+    void (*on_visit)(void); /* called whenever the heap lists the tasks */
 } pretence;
 
 struct node *new_node(uintptr_t value);
-/* An object that dies at once, and so gives those after it somewhere to move to. */
+/* An object that dies at once, and so gives those after it somewhere to move to: allocation runs
+ * down, and slides go up. */
 void leave_garbage(size_t bytes);
 /* The size of an object with `data_bytes` of data. */
 size_t footprint(size_t data_bytes);
 /* Collects, checks the heap, and returns the live bytes. */
 size_t collect(void);
+
+/* Allocates garbage until the heap has collected by itself. */
+void turn_over(void);
+
+/* Clears what earlier calls left below the stack pointer. */
+void scrub_stack(void);
 
 /* Bytes that are a function of `seed`, and never spell an address. */
 void write_pattern(void *bytes, size_t count, unsigned seed);

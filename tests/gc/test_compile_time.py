@@ -72,16 +72,24 @@ class Declarations(unittest.TestCase):
         def names(text, flags):
             command = [*COMPILERS["gcc"], *flags, "-S", "-o-", *FLAGS[1:]]
             output = subprocess.check_output(command, input=text, text=True)
-            return set(re.findall(r"\bsnug_init\w*", output))
+            return set(re.findall(r"\bsnug_(?:init|alloc|bytes|refs|new_|try_)\w*", output))
 
-        program = with_header("int main(void) { return snug_init(0, 0) + snug_init_with(0); }")
-        heap = Path("gc/init.c").read_text()
-        for option in "-DSNUG_CHECKED=1", "-DSNUG_WIPE=1":
+        program = with_header("""
+            struct s { void *p[3]; };
+            SNUG_TYPE(s, struct s, p);
+            int f(void) {
+                return snug_init(0, 0) || snug_init_with(0) || snug_alloc(1) || snug_bytes(1) ||
+                    snug_refs(1) || snug_new(s) || snug_new_array(s, 2) || snug_try_new(s) ||
+                    snug_try_bytes(1);
+            }""")
+        heap = '#include "heap.c"\n#include "allocate.c"\n'
+        for option in "-DSNUG_CHECKED=1", "-DSNUG_WIPE=1", "-DSNUG_MARK_STACK_DEPTH=8":
+            self.assertEqual(len(names(program, [option])), 9)
             self.assertLessEqual(names(program, [option]), names(heap, [option]))
             self.assertFalse(names(program, [option]) & names(heap, []))
 
     def test_each_public_header_compiles_alone(self):
-        parts = {"snug_internal.h", "snug_each.h", "snug_config.h", "snug_compiler.h"}
+        parts = {"snug_config.h", "snug_compiler.h"}
         headers = [path.name for path in Path("gc").glob("snug*.h") if path.name not in parts]
         self.assertIn("snug.h", headers)
         for compiler in "gcc", "g++":

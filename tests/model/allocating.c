@@ -1,4 +1,4 @@
-/* A program's allocations and resizes, and what each must return. */
+/* A program's allocations, resizes and discards, and what each must return. */
 #include "program.h"
 
 #include "snug_reserve.h"
@@ -63,7 +63,7 @@ static void check_refusal(size_t data_bytes, uint8_t kinds, const struct snug_st
         CHECK(world.stats.slides != before->slides);
         CHECK(world.hook_calls ||
               largest_fit(kinds) < (ptrdiff_t)(data_bytes + world.headroom_bytes));
-        CHECK(world.hook_calls || snug_stats().failed_bytes - data_bytes < 8 + CHECKED_BYTES);
+        CHECK(world.hook_calls || snug_stats().failed_bytes - data_bytes < WORD_BYTES);
         tally.failures++;
     } else {
         CHECK_EQ(world.stats.collections, before->collections);
@@ -151,7 +151,7 @@ static bool on_out_of_memory(size_t size_bytes)
 {
     CHECK(!in_hook && ++world.hook_calls <= 8);
     CHECK(settle(NULL));
-    CHECK(snug_stats().failed_bytes - size_bytes <= CHECKED_BYTES);
+    CHECK_EQ(snug_stats().failed_bytes, size_bytes);
     in_hook = true;
     drop_something();
     if (one_in(3)) {
@@ -217,7 +217,6 @@ static void check_resized(uintptr_t result, uintptr_t original, size_t data_byte
         tally.copied++;
     }
     if (object->shape != SHAPE_BYTES) {
-        /* A flexible type is resized by whole words. */
         const size_t unit = shapes[object->shape].fixed_bytes ? WORD_BYTES : 1;
 
         check_zero(result + (kept + unit - 1) / unit * unit, result + object->usable_bytes);
@@ -245,8 +244,11 @@ void resize(void)
     const size_t count = any_count(shape);
     /* A declared type never has less than one of itself. */
     const size_t least = was.shape > SHAPE_REFS ? shape->single : 0;
-    const size_t data_bytes =
+    const size_t asked_bytes =
         shape->fixed_bytes + (count > least ? count : least) * shape->element_bytes;
+    /* A flexible type is resized by whole words. */
+    const size_t unit = shape->fixed_bytes ? WORD_BYTES : 1;
+    const size_t data_bytes = (asked_bytes + unit - 1) / unit * unit;
     const struct snug_stats before = world.stats;
 
     if (is_watched(was.address + data_bytes + 1, was.address + was.size_bytes)) {
@@ -269,4 +271,28 @@ void resize(void)
     if (!was.pins) {
         check_refusal(data_bytes, world.bank_count > 1 ? bank_of(was.address)->kinds : 0, &before);
     }
+}
+
+/* ---- Discarding ---- */
+
+void discard(void)
+{
+    struct object *const object = any_object();
+
+    if (!object || object->shape == SHAPE_FINALISER) {
+        return;
+    }
+
+    const uintptr_t address = object->address;
+    if (object->pins || object->fixed || has_finaliser(object)) {
+        CHECK(!snug_discard((void *)address));
+        return;
+    }
+    clear_slots_into(address, address + object->size_bytes);
+    CHECK(snug_discard((void *)address) && !snug_size((const void *)address));
+    object->watched = 0;
+    clear_weak_references(address, address + object->size_bytes);
+    remove_object(object);
+    CHECK(!settle(NULL));
+    tally.discarded++;
 }

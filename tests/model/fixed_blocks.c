@@ -35,7 +35,7 @@ static void end_call(const void *fresh)
 /* Whatever a block holds from `offset` on, it must keep nothing alive. */
 static void check_harmless(const struct object *block, size_t offset)
 {
-    const snug_word *const words = (const snug_word *)block->address;
+    const any_word *const words = (const any_word *)block->address;
 
     for (size_t i = (offset + WORD_BYTES - 1) / WORD_BYTES;
          block->shape == SHAPE_UNTYPED && i < block->usable_bytes / WORD_BYTES; i++) {

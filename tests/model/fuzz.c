@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_REGION_BYTES = 160 << 10 /* past 64 KiB, where movers start to lose their sizes */
+    MOST_REGION_BYTES = 160 << 10
 };
 
 /* In place of check.c: libFuzzer saves an input only if the program crashes. */

@@ -13,6 +13,8 @@
 #include "snug.h"
 #include "snug_banks.h"
 
+typedef uintptr_t __attribute__((may_alias)) any_word;
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define WORD_BYTES sizeof(uintptr_t)
 /* What the checked build adds to each request. */
@@ -128,8 +130,8 @@ struct world {
     struct range ranges[MAX_RANGES];
     struct finaliser finalisers[MAX_FINALISERS];
     struct snug_stats stats; /* at the last comparison */
-    size_t move_budget;      /* not 0 during an idle step */
-    size_t settled_bytes;    /* of the first bank, which the last collection took to be live */
+    bool idling;             /* the call being followed is an idle step */
+    uintptr_t old_from;      /* the last collection took the first bank to be live from here up */
     size_t headroom_bytes;   /* the most that it can keep from collected objects */
     /* The call being followed may have collected while it held memory that the model has not seen,
      * so the survivors' places and the byte counts cannot be foretold. */
@@ -195,8 +197,8 @@ ptrdiff_t largest_fit(uint8_t kinds);
 
 /* What the programs so far have reached, so that a run can show that it was not idle. */
 struct tally {
-    uint32_t sweeps, short_sweeps, slides, bounded_slides, gave_way, rescans;
-    uint32_t objects, moved, stayed, failures, grown_in_place, copied;
+    uint32_t sweeps, minor_sweeps, slides, minor_slides, gave_way, rescans;
+    uint32_t objects, moved, stayed, failures, grown_in_place, copied, discarded;
     uint32_t fixed_blocks, moved_cells, cleared_weak, finalised, reorderings;
 };
 extern struct tally tally;

@@ -4,13 +4,13 @@
 #include "snug_check.h"
 #include "snug_walk.h"
 #include "snug_weak.h"
-#include "watch.h"
+#include "weak/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A smaller gap has no room for the link that would list it. */
-#define LEAST_HOLE_BYTES (2 * WORD_BYTES)
+#define LEAST_HOLE_BYTES 16U
 
 #define EACH_OBJECT(name)                                                         \
     struct object *name = world.objects; /* NOLINT(bugprone-macro-parentheses) */ \
@@ -58,12 +58,12 @@ static void hold_around(uintptr_t word)
 /* A slot shows where its object went. Its shadow follows, so that only such changes are excused. */
 static void trace_word(const struct object *holder, uintptr_t address, enum role role)
 {
-    snug_word *const shadow = shadow_of(address);
+    any_word *const shadow = shadow_of(address);
     struct object *const object = object_at(*shadow);
 
     if (role == SLOT && object) {
         const uintptr_t now =
-            *(const snug_word *)(holder ? address - holder->address + holder->target : address);
+            *(const any_word *)(holder ? address - holder->address + holder->target : address);
 
         reach(object, now - (*shadow - object->address));
         *shadow = now;
@@ -85,6 +85,13 @@ static void trace_reached(void)
     }
 }
 
+/* A minor collection takes these to be live, and leaves them where they are. */
+static bool is_old(const struct object *object)
+{
+    return world.old_from && object->address >= world.old_from &&
+           object->address < world.banks[0].end;
+}
+
 static void trace(void)
 {
     for (EACH_OBJECT(object)) {
@@ -92,8 +99,7 @@ static void trace(void)
         object->stays = false;
     }
     for (EACH_OBJECT(object)) {
-        if (object->pins || object->fixed ||
-            object->address - world.banks[0].base < world.settled_bytes) {
+        if (object->pins || object->fixed || is_old(object)) {
             hold(object);
         }
     }
@@ -119,7 +125,7 @@ static void revive(uint32_t collection)
                 /* A resize may have passed the finaliser to a copy since. */
                 if (object->address != outside.argument) {
                     reach(object,
-                          (uintptr_t)snug_watch_target((const struct snug_watch *)record->target));
+                          (uintptr_t)((const struct snug_watch *)record->target)->target);
                 }
                 record->watched = object->target;
             }
@@ -158,34 +164,31 @@ static void drop_the_dead(void)
 
 /* ---- Where they should have gone ---- */
 
-/* In order, each at the lowest address where it meets no object that stays. Returns the bytes
- * moved; from `budget` of them on, the rest may be left where they are. */
-static size_t check_packed(const struct bank *bank, size_t moved_bytes, size_t budget)
+/* In order from the top, each at the highest address where it meets no object that stays. */
+static void check_packed(const struct bank *bank)
 {
-    const struct object *fence = world.objects;
-    uintptr_t to = bank->base;
+    size_t fences = world.count; /* those from here on have been passed */
+    uintptr_t top = bank == world.banks && world.old_from ? world.old_from : bank->end;
 
-    for (EACH_OBJECT(object)) {
+    for (size_t i = world.count; i-- > 0;) {
+        const struct object *const object = &world.objects[i];
+
         if (object->stays || bank_of(object->address) != bank) {
             continue;
         }
-        if (moved_bytes >= budget) {
-            CHECK_EQ(object->target, object->address);
-            continue;
-        }
-        for (; fence < object; fence++) {
-            if (fence->stays && fence->address >= to) {
-                if (to + object->size_bytes <= fence->address) {
+        for (; fences - 1 > i; fences--) {
+            const struct object *const fence = &world.objects[fences - 1];
+
+            if (fence->stays && fence->address < top) {
+                if (top - object->size_bytes >= fence->address + fence->size_bytes) {
                     break;
                 }
-                to = fence->address + fence->size_bytes;
+                top = fence->address;
             }
         }
-        CHECK_EQ(object->target, to);
-        to += object->size_bytes;
-        moved_bytes += object->target == object->address ? 0 : object->size_bytes;
+        top -= object->size_bytes;
+        CHECK_EQ(object->target, top);
     }
-    return moved_bytes;
 }
 
 /* Slabs lie between the objects, so only their order is known. */
@@ -195,8 +198,8 @@ static void check_order(void)
 
     for (EACH_OBJECT(object)) {
         tally.moved_cells += object->cell && object->target != object->address;
-        if (!object->cell && !object->stays && !world.move_budget) {
-            CHECK(object->target > last && object->target <= object->address);
+        if (!object->cell && !object->stays) {
+            CHECK(object->target > last && object->target >= object->address);
             last = object->target;
         }
     }
@@ -204,24 +207,23 @@ static void check_order(void)
 
 static void check_slide(const struct snug_stats *stats)
 {
-    const size_t budget = world.move_budget ? world.move_budget : SIZE_MAX;
-    size_t moved_bytes = 0;
     size_t pinned_objects = 0;
     size_t pinned_bytes = 0;
 
     for (size_t i = 0; i < world.bank_count; i++) {
-        moved_bytes = check_packed(&world.banks[i], moved_bytes, budget);
+        check_packed(&world.banks[i]);
     }
     for (EACH_OBJECT(object)) {
-        pinned_objects += object->stays;
-        pinned_bytes += object->stays ? object->size_bytes : 0;
+        const bool counts = object->stays && !is_old(object);
+
+        pinned_objects += counts;
+        pinned_bytes += counts ? object->size_bytes : 0;
         tally.moved += object->target != object->address;
     }
     CHECK_EQ(stats->pinned_objects, pinned_objects);
     CHECK_EQ(stats->pinned_bytes, pinned_bytes);
     tally.stayed += (uint32_t)pinned_objects;
     tally.slides++;
-    tally.bounded_slides += moved_bytes >= budget;
 }
 
 static void check_sweep(void)
@@ -325,7 +327,10 @@ static bool count_item(const struct snug_item *item, void *context)
         census->free_bytes += item->size_bytes;
     } else if (is_slab(item)) {
         census->objects += count_cells(item);
-    } else if (item->address != census->fresh) {
+    } else if (item->address == census->fresh) {
+        /* A collection may have made room for an object to grow where it is. */
+        census->objects += (uintptr_t)item->address == outside.argument;
+    } else {
         const struct object *const object = object_at((uintptr_t)item->address);
 
         CHECK(object); /* or else a dead one was kept */
@@ -384,21 +389,21 @@ void follow_collection(void)
     revive(stats.collections);
     check_weak_references();
     drop_the_dead();
-    if (world.settled_bytes) {
-        CHECK(stats.slides == world.stats.slides && stats.live_bytes == world.stats.live_bytes);
-        tally.short_sweeps++;
+    if (world.old_from) {
+        CHECK_EQ(stats.live_bytes, world.stats.live_bytes);
+        ++*(stats.slides == world.stats.slides ? &tally.minor_sweeps : &tally.minor_slides);
     } else if (exact) {
         check_live_bytes(&stats);
     }
     if (stats.slides == world.stats.slides) {
         check_sweep();
-    } else if (!world.reordering && !world.inexact) {
+    } else if (!world.reordering && !world.inexact && !world.idling) {
         world.pooled ? check_order() : check_slide(&stats);
     }
     adopt_new_addresses();
     /* Whatever order was chosen, it leaves nothing for a slide to do. */
     for (size_t i = 0; world.reordering && exact && i < world.bank_count; i++) {
-        check_packed(&world.banks[i], 0, SIZE_MAX);
+        check_packed(&world.banks[i]);
     }
     tally.rescans += stats.rescans - world.stats.rescans;
     world.stats = stats;
@@ -424,8 +429,9 @@ struct gaps {
     uint8_t kinds;
     uintptr_t from, to; /* the latest */
     size_t usable_bytes, largest_bytes;
-    size_t below_objects;
-    uintptr_t first_objects[4]; /* with a gap below */
+    struct snug_item last_object;
+    size_t above_objects;
+    uintptr_t first_objects[4]; /* with a gap above */
 };
 
 static void close_gap(struct gaps *gaps)
@@ -449,8 +455,12 @@ static bool note_gap(const struct snug_item *item, void *context)
             gaps->from = address;
         }
         gaps->to = address + item->size_bytes;
-    } else if (address == gaps->to && gaps->below_objects++ < COUNT_OF(gaps->first_objects)) {
-        gaps->first_objects[gaps->below_objects - 1] = address;
+    }
+    if (!item->free) {
+        gaps->last_object = *item;
+    } else if (address == (uintptr_t)gaps->last_object.address + gaps->last_object.size_bytes &&
+               gaps->above_objects++ < COUNT_OF(gaps->first_objects)) {
+        gaps->first_objects[gaps->above_objects - 1] = (uintptr_t)gaps->last_object.address;
     }
     return true;
 }
@@ -491,9 +501,9 @@ void compare_reports(void)
 
     CHECK(gaps.usable_bytes - stats.free_bytes <= world.headroom_bytes);
     CHECK((size_t)(largest > 0 ? largest : 0) - stats.largest_bytes <= world.headroom_bytes);
-    CHECK(gaps.below_objects <= stats.pinned_objects);
+    CHECK(gaps.above_objects <= stats.pinned_objects);
     snug_walk(check_no_dead_cells, NULL);
-    CHECK_EQ(snug_pins_in_the_way(pins, COUNT_OF(pins)), gaps.below_objects);
+    CHECK_EQ(snug_pins_in_the_way(pins, COUNT_OF(pins)), gaps.above_objects);
     for (size_t i = 0; i < COUNT_OF(pins); i++) {
         CHECK_EQ(pins[i], gaps.first_objects[i]);
     }

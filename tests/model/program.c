@@ -31,7 +31,7 @@ void collect(void)
 static void idle(void)
 {
     world.patience = one_in(2) ? 1 + pick_scale(400) : 0;
-    world.move_budget = habits.move_budget;
+    world.idling = true;
 
     const bool worked = snug_idle();
     const bool collected = settle(NULL);
@@ -42,7 +42,7 @@ static void idle(void)
         tally.gave_way++;
     }
     world.patience = 0;
-    world.move_budget = 0;
+    world.idling = false;
 }
 
 static void set_idle(void)
@@ -237,6 +237,7 @@ static const struct {
     {allocate_in_bank, 16, 0},
     {allocate_the_largest, 1, 0},
     {resize, 16, 0},
+    {discard, 4, 0},
     {use_reserve, 4, 0},
     {drop_something, 4, 0},
     {pin, 3, 0},

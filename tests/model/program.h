@@ -51,6 +51,7 @@ void try_allocate(void);
 void allocate_in_bank(void);
 void allocate_the_largest(void);
 void resize(void);
+void discard(void);
 void set_hook(void);
 void use_reserve(void);
 void drain_reserve(void);
@@ -64,6 +65,8 @@ void set_headroom(void);
 /* watching.c */
 /* Whether a weak reference leads to an address in [from, to). */
 bool is_watched(uintptr_t from, uintptr_t to);
+bool has_finaliser(const struct object *object);
+void clear_weak_references(uintptr_t from, uintptr_t to);
 void pass_finalisers(uintptr_t original, uintptr_t copy);
 void make_weak_reference(void);
 void add_finaliser(void);

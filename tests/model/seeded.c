@@ -11,21 +11,14 @@
 #define SEEDS 60
 #endif
 
-/* They are rare, so a board's few programs may have none. */
-#if defined(__linux__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define MAKES_SHORT_SWEEPS (!SNUG_CHECKED && !SNUG_WIPE)
-#else
-#define MAKES_SHORT_SWEEPS 0
-#endif
-
 enum {
     STEPS = 1500,
     /* Over this, a program takes fewer steps, since each costs more. */
     ROOMY_BYTES = 128 << 10,
 };
 
-/* Mostly small, where collections are frequent. One in 16 has from half the arena down to 1/512,
- * where a mover's header has ever less room for its size, or all of it. */
+/* Mostly small, where collections are frequent. One in 16 has from the whole arena down to 1/512
+ * of it, where distances need every bit of a header's field. */
 static size_t pick_region_bytes(uint32_t seed)
 {
     const size_t most = arena_bytes();
@@ -56,12 +49,11 @@ static void the_programs_reached_every_kind_of_collection(void)
     REACHED(objects);
     REACHED(sweeps);
     REACHED(slides);
-    REACHED(bounded_slides);
     REACHED(gave_way);
     REACHED(moved);
     REACHED(stayed);
     REACHED(failures);
-
+    REACHED(discarded);
     REACHED(copied);
     REACHED(fixed_blocks);
     REACHED(cleared_weak);
@@ -71,8 +63,10 @@ static void the_programs_reached_every_kind_of_collection(void)
         REACHED(grown_in_place);
         REACHED(moved_cells);
     }
-    check_note("short_sweeps", tally.short_sweeps);
-    CHECK(tally.short_sweeps > 0 || !MAKES_SHORT_SWEEPS);
+#if defined(__linux__) && !SNUG_CHECKED /* a board's few programs may have none */
+    REACHED(minor_sweeps);
+    REACHED(minor_slides);
+#endif
     check_note("rescans", tally.rescans);
     CHECK(tally.rescans > 0 || SNUG_MARK_STACK_DEPTH > 2);
 }

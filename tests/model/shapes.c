@@ -16,14 +16,14 @@ struct node {
 SNUG_TYPE(node, struct node, left, right);
 SNUG_EXACT_TYPE(exact_node, struct node, right, left);
 
-/* The longest type that a bit mask describes. */
+/* The longest simple type. */
 struct wide {
     uintptr_t first;
     struct {
         void *name;
         uintptr_t number;
     } ports[2];
-    uintptr_t middle[24];
+    uintptr_t middle[23];
     void *last[3];
 };
 SNUG_TYPE(wide, struct wide, ports[0].name, ports[1].name, last);
@@ -117,7 +117,6 @@ static void *allocate_bytes(size_t count, enum way way, uint8_t kinds)
     return way == WAY_TRY ? snug_try_bytes(count) : snug_bytes(count);
 }
 
-/* A constant size takes the inline path. */
 static void *allocate_untyped(size_t count, enum way way, uint8_t kinds)
 {
     if (way == WAY_IN_BANK) {
@@ -126,7 +125,7 @@ static void *allocate_untyped(size_t count, enum way way, uint8_t kinds)
     if (count % 4 == 3) {
         return snug_resize(NULL, count);
     }
-    return count == 36 ? snug_alloc(36) : snug_alloc(count);
+    return snug_alloc(count);
 }
 
 static void *allocate_refs(size_t count, enum way way, uint8_t kinds)
@@ -134,7 +133,7 @@ static void *allocate_refs(size_t count, enum way way, uint8_t kinds)
     if (way == WAY_IN_BANK) {
         return snug_refs_in(kinds, count);
     }
-    return count == 2 ? snug_refs(2) : snug_refs(count);
+    return snug_refs(count);
 }
 
 #define TEN_SLOTS "SSSSSSSSSS"
@@ -149,7 +148,7 @@ const struct shape shapes[] = {
     {"link", "", "S", 0, sizeof(struct link), 1, allocate_link},
     {"node", "", "S?S", 0, sizeof(struct node), 1, allocate_node},
     {"exact_node", "", "S-S", 0, sizeof(struct node), 1, allocate_exact_node},
-    {"wide", "", "?S?S?????????????????????????SSS", 0, sizeof(struct wide), 1, allocate_wide},
+    {"wide", "", "?S?S????????????????????????SSS", 0, sizeof(struct wide), 1, allocate_wide},
     {"lengthy", "", "S??" THIRTY_SLOTS "?S", 0, sizeof(struct lengthy), 1, allocate_lengthy},
     {"exact_lengthy", "", "---" THIRTY_SLOTS "-S", 0, sizeof(struct lengthy), 1,
      allocate_exact_lengthy},

@@ -16,6 +16,27 @@ bool is_watched(uintptr_t from, uintptr_t to)
     return false;
 }
 
+bool has_finaliser(const struct object *object)
+{
+    for (size_t i = 0; i < world.count; i++) {
+        if (world.objects[i].shape == SHAPE_FINALISER &&
+            world.objects[i].watched == object->address) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void clear_weak_references(uintptr_t from, uintptr_t to)
+{
+    for (struct object *weak = world.objects; weak < world.objects + world.count; weak++) {
+        if (weak->watched >= from && weak->watched < to) {
+            CHECK(!snug_weak_get((const struct snug_weak *)weak->address));
+            weak->watched = 0;
+        }
+    }
+}
+
 void pass_finalisers(uintptr_t original, uintptr_t copy)
 {
     for (size_t i = 0; i < world.count; i++) {

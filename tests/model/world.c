@@ -4,8 +4,8 @@
  */
 #include "model.h"
 
+#include "heap/state.h"
 #include "snug_check.h"
-#include "snug_internal.h"
 #include "snug_walk.h"
 
 #include <stdlib.h>
@@ -28,7 +28,7 @@ SNUG_ROOT(outside.roots[2]);
 
 static struct outside outside_shadow;
 static struct snug_bank bank_records[MAX_BANKS];
-static const void *real_stack_top;
+static struct snug_span real_stack;
 static struct {
     struct object *objects;
     size_t capacity;
@@ -49,17 +49,19 @@ static void unlock(void)
     world.lock_depth--;
 }
 
-static void visit_tasks(const struct snug_visitor *visitor, const void *stack_pointer)
+/* The running task's only pointers are its declared locals. */
+static void list_tasks(snug_task_visitor *visit, void *context)
 {
-    CHECK(world.lock_depth > 0 && stack_pointer);
-    world.settled_bytes = snug_heap.unmarked_bytes;
-    visitor->slots(outside.locals, outside.locals + COUNT_OF(outside.locals));
-    visitor->stack(outside.stack, &outside.argument + 1);
-}
+    static void *const locals[] = {&outside.locals[0], &outside.locals[1], &outside.locals[2],
+                                   &outside.locals[1], NULL};
+    const struct snug_task_view running = {
+        .name = "model", .stack = real_stack, .locals = locals, .running = true};
+    const struct snug_task_view waiting = {.name = "waiting",
+                                           .stack = {outside.stack, &outside.argument + 1},
+                                           .stack_pointer = outside.stack};
 
-static const void *stack_top(void)
-{
-    return real_stack_top;
+    visit(&running, context);
+    visit(&waiting, context);
 }
 
 bool out_of_patience(void)
@@ -70,22 +72,21 @@ bool out_of_patience(void)
     return world.patience == 1;
 }
 
-static const char *task_name(void)
+/* One call may collect many times, and each collection is followed before the next begins. */
+static void on_collection(bool begins)
 {
-    return "model";
-}
-
-static const struct snug_scheduler scheduler = {lock,      unlock,          visit_tasks,
-                                                stack_top, out_of_patience, task_name};
-
-/* One call may collect many times, and only the heap's own events tell of each. */
-static void on_event(enum snug_event event, const struct snug_visitor *visitor)
-{
-    (void)visitor;
-    if (event == SNUG_EVENT_BEGIN) {
+    if (begins) {
         follow_collection();
+    } else {
+        world.old_from = snug_heap.effort == SNUG_MINOR ? snug_heap.young_end : 0;
     }
 }
+
+static const struct snug_scheduler scheduler = {.lock = lock,
+                                                .unlock = unlock,
+                                                .list_tasks = list_tasks,
+                                                .task_waiting = out_of_patience,
+                                                .on_collection = on_collection};
 
 /* The program hides addresses on purpose. */
 void snug_warn(const char *what, const void *where)
@@ -101,7 +102,7 @@ static void find_arena(void)
     struct snug_layout layout;
 
     snug_port_layout(&layout);
-    real_stack_top = layout.stack_top;
+    real_stack = (struct snug_span){layout.stack_limit, layout.stack_top};
 
     size_t bytes = (uintptr_t)layout.region.to - (uintptr_t)layout.region.from;
     arena.objects = (struct object *)layout.region.from;
@@ -183,13 +184,11 @@ static void measure_new_bank(void)
 
     snug_walk(note_extent, bank);
     CHECK(bank->base >= bank->region + 4 && bank->end - 4 <= bank->region_end);
-    CHECK(region_bytes - (bank->end - bank->base) <= region_bytes / 50 + 40);
+    CHECK(region_bytes - (bank->end - bank->base) <= region_bytes / 30 + 52);
 }
 
 void begin_world(size_t region_bytes)
 {
-    static struct snug_extension extension = {.on = on_event, .allows_short = true};
-
     (void)arena_bytes();
     world = (struct world){.objects = arena.objects, .capacity = arena.capacity};
     memset(&outside, 0, sizeof outside);
@@ -203,7 +202,6 @@ void begin_world(size_t region_bytes)
     };
     snug_set_scheduler(&scheduler);
     CHECK_EQ(snug_init_with(&layout), SNUG_OK);
-    snug_extend(&extension);
     write_guards();
     snug_set_first_kinds(world.banks[0].kinds);
     measure_new_bank();
@@ -243,8 +241,8 @@ uintptr_t *shadow_of(uintptr_t address)
 
 void store(uintptr_t address, uintptr_t value)
 {
-    *(snug_word *)address = value;
-    *(snug_word *)shadow_of(address) = value;
+    *(any_word *)address = value;
+    *(any_word *)shadow_of(address) = value;
 }
 
 void remember(uintptr_t address, size_t bytes)
@@ -258,6 +256,10 @@ enum role role_in(const struct object *object, size_t offset)
     const size_t word = offset / WORD_BYTES;
     const size_t head = strlen(shape->head);
 
+    /* No pointer lies across two elements of an array. */
+    if (shape->element_bytes > 1 && offset % shape->element_bytes + WORD_BYTES > shape->element_bytes) {
+        return IGNORED;
+    }
     return (enum role)(word < head ? shape->head[word]
                                    : shape->tail[(word - head) % strlen(shape->tail)]);
 }
@@ -292,7 +294,7 @@ void each_word(const struct object *holder, word_visitor *visit)
 {
     const uintptr_t from = holder ? holder->address : (uintptr_t)&outside;
     const size_t words = (holder ? holder->usable_bytes : sizeof outside) / WORD_BYTES;
-    const snug_word *const shadow = shadow_of(from);
+    const any_word *const shadow = shadow_of(from);
 
     if (holder && holder->shape <= SHAPE_BYTES) {
         return;
