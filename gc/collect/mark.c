@@ -333,7 +333,8 @@ void snug_unmark_all(void)
     }
     snug_heap.saw_scanned_word = false;
     snug_heap.mark_top = snug_heap.mark_stack;
-    snug_heap.next_old = snug_heap.old.chain;
+    snug_heap.next_old =
+        snug_heap.effort == SNUG_MINOR ? snug_heap.old.chain : snug_heap.space.base;
 }
 
 bool snug_mark(void)

@@ -114,7 +114,7 @@ static struct snug_damage verify_old_chain(void)
 {
     const struct snug_space *const space = &snug_heap.space;
     snug_address last = space->end;
-    snug_address next = snug_heap.old.chain;
+    snug_address next = snug_heap.old.from < space->end ? snug_heap.old.chain : space->base;
 
     for (snug_address object = space->end; object > snug_heap.old.from;) {
         object = snug_search_start(&snug_heap.space, object - 1);

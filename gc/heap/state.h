@@ -33,7 +33,7 @@ struct snug_run {
 /* The oldest objects of the first space; see collect/age.c. */
 struct snug_old {
     snug_address from;  /* they lie from here to the end */
-    snug_address chain; /* the highest that holds pointers; or the base */
+    snug_address chain; /* if there are any: the highest that holds pointers, or the base */
     snug_address dense; /* where the last full collection found the last useful hole */
     size_t free_granules;
     uint8_t rounds, strikes;
@@ -111,11 +111,10 @@ void snug_lock(void);
 void snug_unlock(void);
 #define SNUG_ASSERT_LOCKED() SNUG_ASSERT(snug_heap.lock_depth > 0)
 
-/* Has the next collection be a full one. */
+/* Has the next collection be a full one. It is one store, since allocation calls it unlocked. */
 SNUG_INLINE void snug_forget_old(void)
 {
     snug_heap.old.from = snug_heap.space.end;
-    snug_heap.old.chain = snug_heap.space.base;
 }
 
 /* Call this under the lock before freeing the item at `address`, or changing its field or whether
