@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "check.h"
+#include "heap/state.h"
 #include "snug_check.h"
-#include "snug_internal.h"
 
 /* The same live data, in a heap that has room for quick collections. */
 #ifndef ROOMY
@@ -45,7 +45,6 @@ static struct worker {
 } workers[MOST_WORKERS];
 
 static size_t entries_each, share_bytes;
-static bool had_spare;
 
 static uint32_t below(struct worker *worker, uint32_t bound)
 {
@@ -55,7 +54,8 @@ static uint32_t below(struct worker *worker, uint32_t bound)
 
 static size_t cost_of(size_t length)
 {
-    return snug_size_for(sizeof(struct entry)) + snug_size_for(length);
+    return (snug_granules_for(sizeof(struct entry)) + snug_granules_for(length)) *
+           SNUG_GRANULE_BYTES;
 }
 
 static uint8_t tag_of(const struct entry *entry)
@@ -160,7 +160,6 @@ void report(uint32_t allocations)
     size_t held_bytes = 0;
 
     snug_lock();
-    had_spare |= snug_has_spare();
     snug_collect();
     for (size_t i = 0; i < ENTRIES; i++) {
         held_bytes += entries[i] ? cost_of(entries[i]->length) : 0;
@@ -187,6 +186,6 @@ void finish_workload(void)
         check_entry(entries[i]);
     }
     CHECK(stats.collections < UINT32_MAX - UNTIL_WRAP);
-    CHECK(ROOMY ? had_spare || !SNUG_KEEPS_SPARE : stats.slides < UINT32_MAX - UNTIL_WRAP);
+    CHECK(ROOMY || stats.slides < UINT32_MAX - UNTIL_WRAP);
     CHECK(stats.rescans < UINT32_MAX - UNTIL_WRAP);
 }

@@ -60,7 +60,7 @@ static void check_list(void)
 static void check_moved(void)
 {
     check_list();
-    EXPECT(snug_stats().slides == 0 || (uintptr_t)list < old_address);
+    EXPECT(snug_stats().slides == 0 || (uintptr_t)list > old_address);
 }
 
 /* ---- Allocation ---- */
@@ -93,12 +93,12 @@ static void confirm_no_collection(void)
     EXPECT(snug_stats().collections == collections_before);
 }
 
-static void new_inline(void)
+static void new_simple(void)
 {
     store_pair(snug_new(pair));
 }
 
-static void new_out_of_line(void)
+static void new_compound(void)
 {
     store_pair(snug_new_array(pair, 1));
 }
@@ -140,7 +140,7 @@ static void check_large(void)
     EXPECT(is_filled(results[0], 0, LARGE_BYTES));
 }
 
-/* Leaves holes of about 40, 100 and 200 bytes, each below a fence, and the rest above them. */
+/* Leaves holes of about 40, 100 and 200 bytes, each above a fence, and the rest below them. */
 static __attribute__((noinline)) void lay_out_holes(void)
 {
     static const uint8_t hole_bytes[HOLES] = {36, 100, 204};
@@ -169,7 +169,7 @@ static size_t hole_of(const void *object)
 {
     size_t hole = 0;
 
-    while (hole < HOLES && (uintptr_t)object > ~fences[hole]) {
+    while (hole < HOLES && (uintptr_t)object < ~fences[hole]) {
         hole++;
     }
     return hole;
@@ -178,7 +178,7 @@ static size_t hole_of(const void *object)
 static void next_hole(void)
 {
     store_bytes(1, snug_bytes(36), 36);
-    new_inline();
+    new_simple();
 }
 
 static void try_next_hole(void)
@@ -204,7 +204,7 @@ static void check_next_hole(void)
 /* The second allocation fits neither the run nor the next hole. */
 static void pass_over_holes(void)
 {
-    new_inline();
+    new_simple();
     store_bytes(1, snug_bytes(204), 204);
     results[2] = snug_refs(35);
 }
@@ -224,7 +224,7 @@ static void check_passed(void)
 /* Too large to give up the run for, so it is cut from a later hole under the lock. */
 static void cut_from_a_hole(void)
 {
-    new_inline();
+    new_simple();
     results[1] = snug_refs(CUT_SLOTS);
 }
 
@@ -244,20 +244,27 @@ static void check_cut(void)
 
 static size_t slots_wanted;
 
-static void prepare_last_array(void)
+static void prepare_array(bool has_room)
 {
     prepare_list();
 
+    void *const room = snug_bytes(60);
     struct node **const array = snug_refs(5);
     array[0] = list;
     array[1] = list->next;
     results[0] = array;
     old_address = ~(uintptr_t)array;
+    EXPECT(!has_room || snug_discard(room));
+}
+
+static void prepare_array_below_a_hole(void)
+{
+    prepare_array(true);
 }
 
 static void prepare_inner_array(void)
 {
-    prepare_last_array();
+    prepare_array(false);
     results[1] = new_node(9);
 }
 
@@ -303,11 +310,55 @@ static void check_resized(void)
     EXPECT(!results[1] || is_node(results[1], 9));
 }
 
+/* ---- Discarding ---- */
+
+static void discard_and_reuse(void)
+{
+    void *const array = results[0];
+
+    results[0] = NULL;
+    EXPECT(snug_discard(array));
+    new_simple();
+}
+
+/* ---- Old objects ---- */
+
+/* The intruder's second collection finds the top of the heap dense, and so makes it old, with the
+ * victim's unfinished object in it. */
+static void age_the_heap(void)
+{
+    for (const uint32_t before = snug_stats().collections; snug_stats().collections < before + 2;) {
+        EXPECT(snug_bytes(snug_stats().largest_bytes ? snug_stats().largest_bytes : 4));
+        scrub_stack();
+    }
+}
+
+static void new_array_as_the_heap_ages(void)
+{
+    results[0] = snug_refs(3);
+}
+
+static __attribute__((noinline)) void store_a_young_node(void)
+{
+    struct node *const young = new_node(9);
+
+    EXPECT(results[0]);
+    ((struct node **)results[0])[2] = young;
+}
+
+static void check_that_it_keeps_the_young(void)
+{
+    store_a_young_node();
+    scrub_stack();
+    age_the_heap();
+    EXPECT(is_node(((struct node **)results[0])[2], 9));
+}
+
 /* ---- Pins ---- */
 
 static uintptr_t pinned_hidden;
 
-/* The object lies above the run, which the intruder may move to the other side of it. */
+/* The object lies next to the run, which the intruder may move to the other side of it. */
 static void prepare_above_the_run(void)
 {
     prepare_holes();
@@ -457,9 +508,9 @@ static void check_reserve(void)
 
 static void sweep_allocations(void)
 {
-    SWEEP(new_inline, .prepare = prepare_list, .check = check_pair,
+    SWEEP(new_simple, .prepare = prepare_list, .check = check_pair,
           .confirm = confirm_no_collection);
-    SWEEP(new_out_of_line, .prepare = prepare_list, .check = check_pair);
+    SWEEP(new_compound, .prepare = prepare_list, .check = check_pair);
     SWEEP(try_new, .prepare = prepare_list, .check = check_pair);
     SWEEP(each_kind, .prepare = prepare_list, .check = check_each_kind);
     SWEEP(next_hole, .prepare = prepare_holes, .check = check_next_hole,
@@ -480,12 +531,15 @@ int main(void)
           .on_landing = land_on_sled);
     CHECK_EQ(sled_landings, PROBE_SLED_INSTRUCTIONS);
     sweep_allocations();
-    SWEEP(resize_up, .prepare = prepare_last_array, .check = check_resized,
+    SWEEP(resize_up, .prepare = prepare_array_below_a_hole, .check = check_resized,
           .confirm = confirm_in_place);
     SWEEP(resize_down, .prepare = prepare_inner_array, .check = check_resized,
           .confirm = confirm_in_place);
     SWEEP(resize_by_copy, .prepare = prepare_inner_array, .check = check_resized,
           .confirm = confirm_copied);
+    SWEEP(discard_and_reuse, .prepare = prepare_array_below_a_hole, .check = check_pair);
+    SWEEP(new_array_as_the_heap_ages, .prepare = prepare_list, .check = check_that_it_keeps_the_young,
+          .in_intruder = age_the_heap);
     SWEEP(pin_and_let_go, .prepare = prepare_above_the_run, .check = check_pinned);
     SWEEP(take_back_and_unpin, .prepare = prepare_pinned, .check = check_unpinned,
           .in_interrupt = unpin_the_same);

@@ -4,9 +4,9 @@
  * An ordinary task then waits to slide the heap as soon as the lock is free. */
 #include <string.h>
 
+#include "heap/state.h"
 #include "nodes.h"
 #include "snug_idle.h"
-#include "snug_internal.h"
 #include "snug_reserve.h"
 
 enum {
@@ -27,7 +27,7 @@ static void *inbox_slots[CALLERS + 1], *outbox_slots[CALLERS];
 
 /* No collection sees these. */
 static uint8_t *ring, *sent[CALLERS], *released[CALLERS];
-static size_t calls, settled_live_bytes;
+static size_t calls;
 
 static uint8_t *new_pinned(size_t size_bytes, uint8_t byte)
 {
@@ -142,59 +142,35 @@ static void confirm_swept(void)
     EXPECT(snug_stats().collections == 1 && snug_stats().slides == 0);
 }
 
-/* A heap this small would have none before its first collection. */
-static void keep_spare(void)
+/* Two sweeps that find the top of the heap all live make the next collection a minor one. */
+static void prepare_old(void)
 {
-    snug_lock();
-    snug_seal();
-    snug_keep_spare(0);
-    snug_unlock();
-    EXPECT(snug_has_spare());
-}
-
-static void prepare_with_spare(void)
-{
-    keep_spare();
-    prepare_full();
-}
-
-static void allocate_by_a_quick_sweep(void)
-{
-    allocate_by_sweeping();
-}
-
-/* Two sweeps that find the bottom of the heap all live make the next collection a short one. */
-static void prepare_settled(void)
-{
-    keep_spare();
     list = new_list(1, LIST_NODES);
     fill_with_garbage();
     for (int i = 0; i < 2; i++) {
         scrub_stack();
         EXPECT(snug_bytes(4));
-        /* A young node, which only a settled one will lead to. */
+        /* A young node, which only an old one will lead to. */
         results[1] = i == 1 ? new_node(9) : NULL;
         fill_with_garbage();
     }
-    settled_live_bytes = snug_stats().live_bytes;
 }
 
-static void allocate_by_a_short_sweep(void)
+static void allocate_by_a_minor_sweep(void)
 {
     list->next->next = results[1];
     results[1] = NULL;
     allocate_by_sweeping();
 }
 
-static void check_settled(void)
+static void check_old(void)
 {
     EXPECT(is_node(list, 1) && is_node(list->next, 2) && is_node(list->next->next, 9));
 }
 
-/* A full collection would have found the spacers dead. */
-static void confirm_short(void)
+static void confirm_minor(void)
 {
-    EXPECT(snug_stats().collections == 3 && snug_stats().live_bytes == settled_live_bytes);
+    EXPECT(snug_stats().collections == 3 && snug_heap.effort == SNUG_MINOR);
 }
 
 static void prepare_for_idle(void)
@@ -224,11 +200,8 @@ int main(void)
     CHECK(landings_in_collection(true) > 0);
     SWEEP_INTERRUPTED(allocate_by_sweeping, .prepare = prepare_full, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
-    SWEEP_INTERRUPTED(allocate_by_a_quick_sweep, .prepare = prepare_with_spare,
-                      .confirm = confirm_swept);
-    CHECK(landings_in_collection(false) > 0);
-    SWEEP(allocate_by_a_short_sweep, .prepare = prepare_settled, .check = check_settled,
-          .confirm = confirm_short, .in_interrupt = be_refused, .slide_only = true,
+    SWEEP(allocate_by_a_minor_sweep, .prepare = prepare_old, .check = check_old,
+          .confirm = confirm_minor, .in_interrupt = be_refused, .slide_only = true,
           .heap_bytes = HEAP_BYTES);
     SWEEP_INTERRUPTED(collect_in_idle_time, .prepare = prepare_for_idle, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);

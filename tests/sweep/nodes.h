@@ -13,7 +13,7 @@ struct node {
 /* Where `act` leaves its results: a declared root. */
 extern void *results[6];
 
-/* A node and its label, above a spacer. */
+/* A node and its label, below a spacer. */
 struct node *new_node(uint32_t id);
 bool is_node(const struct node *candidate, uint32_t id);
 

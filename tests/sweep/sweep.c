@@ -8,10 +8,11 @@
 #include <string.h>
 
 #include "board.h"
+#include "heap/holes.h"
+#include "heap/roots.h"
 #include "kernel.h"
 #include "probe.h"
 #include "snug_check.h"
-#include "snug_internal.h"
 #include "startup.h"
 
 enum {
@@ -65,7 +66,7 @@ static struct helper intruder, third;
 
 static const struct scenario *volatile current;
 static enum mood mood;
-static uint32_t delay_counts, start_count, start_turns;
+static uint32_t delay_counts, start_count, start_turns, start_slides;
 static uint32_t in_collection[2];
 static volatile uint32_t stage, landed;
 static struct landing landing;
@@ -104,13 +105,14 @@ void add_spacer(void)
 void slide_and_scribble(void)
 {
     snug_collect();
-    for (const struct snug_space *space = &snug_heap.space; space; space = space->next) {
-        for (uintptr_t hole = space->holes; hole; hole = *(snug_word *)hole) {
-            const size_t size = snug_size_of(space, hole, *snug_header_of(hole));
-
-            memset((snug_word *)hole + 1, POISON, size - sizeof(snug_word) - SNUG_HEADER_BYTES);
+    snug_lock();
+    snug_withdraw_run();
+    SNUG_EACH_SPACE(space) {
+        for (struct snug_hole *hole = space->holes; hole; hole = hole->next) {
+            memset(hole + 1, POISON, snug_data_end(snug_hole_extent(hole)) - (uintptr_t)(hole + 1));
         }
     }
+    snug_unlock();
 }
 
 static size_t guest_bytes(size_t i)
@@ -196,7 +198,7 @@ static void on_alarm(void)
         .stage = (enum stage)stage,
         .locked = snug_kernel.heap_lock.owner != NULL,
     };
-    in_collection[snug_heap.sliding] += snug_heap.collecting;
+    in_collection[snug_heap.slides != start_slides] += snug_is_collecting();
     strike();
 }
 
@@ -209,6 +211,7 @@ static void suffer(void *unused)
     (void)unused;
     snug_board_start_tick(SLOW_TICK_HZ, ignore_tick);
     start_turns = snug_kernel.turns;
+    start_slides = snug_heap.slides;
     start_count = snug_board_count();
     if (mood != ABSENT) {
         snug_board_set_alarm(delay_counts, on_alarm);

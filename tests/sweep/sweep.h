@@ -51,7 +51,7 @@ __attribute__((noreturn)) void sweep_fail(const char *file, int line, const char
 extern void *volatile scanned[4];
 
 /* For `prepare`: allocates a small object that dies before `act`, so that a slide moves all that
- * lies above it. */
+ * is allocated after it. */
 void add_spacer(void);
 
 /* Overwrites the dead frames below the caller, which would pin what they once held. */
