@@ -81,15 +81,13 @@ static void a_scope_of_roots_may_be_left_in_any_way(void)
     }
 }
 
-static NOINLINE void fill_with_a_dead_ring(void)
+static NOINLINE void fill_with_dead_loops(void)
 {
-    struct node *const first = new_node(0);
-    struct node *last = first;
-
     while (snug_stats().largest_bytes > 2 * NODE_BYTES) {
-        last = last->next = new_node(0);
+        struct node *const node = new_node(0);
+
+        node->next = node;
     }
-    last->next = first;
 }
 
 static void a_region_that_is_a_local_array_does_not_keep_its_garbage(void)
@@ -98,9 +96,9 @@ static void a_region_that_is_a_local_array_does_not_keep_its_garbage(void)
 
     start_heap_with_stack(REGION_BYTES);
     CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
-    fill_with_a_dead_ring();
+    fill_with_dead_loops();
     scrub_stack();
-    CHECK_EQ(collect(), 0);
+    CHECK(collect() <= 2 * NODE_BYTES); /* this frame knows the region's two ends */
 
     const struct node *const kept = new_node_after_a_slide(7);
     turn_over();

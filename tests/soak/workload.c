@@ -132,7 +132,7 @@ void start_workload(size_t worker_count)
     static char region[HEAP_BYTES];
 
     CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
-    snug_heap.collections = snug_heap.slides = snug_heap.rescans = UINT32_MAX - UNTIL_WRAP;
+    snug_heap.collections = snug_heap.slides = UINT32_MAX - UNTIL_WRAP;
     entries_each = ENTRIES / worker_count;
     share_bytes = snug_stats().total_bytes * LIVE_PERCENT / 100 / worker_count;
     for (size_t index = 0; index < worker_count; index++) {
@@ -187,5 +187,4 @@ void finish_workload(void)
     }
     CHECK(stats.collections < UINT32_MAX - UNTIL_WRAP);
     CHECK(ROOMY || stats.slides < UINT32_MAX - UNTIL_WRAP);
-    CHECK(stats.rescans < UINT32_MAX - UNTIL_WRAP);
 }

@@ -1,1 +1,1 @@
-/* The linker puts this in place of gc/heap/preempted.c, to show that the sweep notices its absence. */
+/* The linker puts this in place of gc/heap/preempted.c, to show that the sweep notices. */
