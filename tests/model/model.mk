@@ -11,7 +11,7 @@ model.cflags = -DSEEDS=$(if $(filter host,$(arch)),$(if $(filter checked counted
 $(call test,model,$(HOSTS) microbit mps2-an385 sifive_e virt)
 $(call test,model,host32,depth1 checked)
 $(call test,model,host64,depth2 wipe)
-$(call test,model,mps2-an385,Os)
+$(call test,model,mps2-an385,O2)
 
 $(call config,fuzzer)
 fuzzer.compiler := clang

@@ -118,10 +118,11 @@ static void slide(void)
     snug_collect();
 }
 
+/* In small pieces, since a task that is preempted inside the heap may pin the lowest. */
 static void fill_with_garbage(void)
 {
     for (size_t bytes; (bytes = snug_stats().largest_bytes) > 0;) {
-        EXPECT(snug_bytes(bytes));
+        EXPECT(snug_bytes(bytes < 100 ? bytes : 100));
     }
 }
 
@@ -191,7 +192,7 @@ static void resize_the_ring(void)
 }
 
 #define SWEEP_INTERRUPTED(function, ...)                                              \
-    SWEEP(function, .check = check, .in_interrupt = in_interrupt, .slide_only = true, \
+    SWEEP(function, .check = check, .in_interrupt = in_interrupt, .slide_only = true, .sampling = SAMPLING, \
           .in_real_time = do_all_that_is_allowed, .heap_bytes = HEAP_BYTES, __VA_ARGS__)
 
 int main(void)
@@ -201,7 +202,7 @@ int main(void)
     SWEEP_INTERRUPTED(allocate_by_sweeping, .prepare = prepare_full, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
     SWEEP(allocate_by_a_minor_sweep, .prepare = prepare_old, .check = check_old,
-          .confirm = confirm_minor, .in_interrupt = be_refused, .slide_only = true,
+          .confirm = confirm_minor, .in_interrupt = be_refused, .slide_only = true, .sampling = SAMPLING,
           .heap_bytes = HEAP_BYTES);
     SWEEP_INTERRUPTED(collect_in_idle_time, .prepare = prepare_for_idle, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);

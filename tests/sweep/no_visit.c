@@ -1,1 +1,1 @@
-/* The linker puts this in place of gc/heap/preempted.c, to show that the sweep notices. */
+/* The linker puts this in place of snug_visit_preempted, to show that the sweep notices. */

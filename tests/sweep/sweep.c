@@ -326,7 +326,7 @@ static __attribute__((noinline)) void run(void)
 
 static bool follows(const struct landing *last)
 {
-    return landing.stage == BEFORE || landing.instruction - last->instruction <= 1 ||
+    return current->sampling || landing.stage == BEFORE || landing.instruction - last->instruction <= 1 ||
            probe_masks(last->pc, landing.turns != last->turns);
 }
 
@@ -345,7 +345,7 @@ static uint32_t run_all(void)
         const uint32_t last_delay = delay_counts;
 
         /* The clock's phase can make a whole stride overshoot. */
-        delay_counts += stride;
+        delay_counts += stride * (current->sampling ? current->sampling : 1);
         for (run(); !follows(&last) && --delay_counts > last_delay;) {
             run();
         }

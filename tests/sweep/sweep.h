@@ -24,6 +24,9 @@ struct scenario {
 
     /* Unless this is set, there is a second sweep in which the intruder only allocates. */
     bool slide_only;
+    /* If not 0, only about one instruction in this many is tried. A sweep's time grows with the
+     * square of the length of `act`, which is long if it collects. */
+    uint32_t sampling;
     /* Told of each instruction of `act` that is interrupted. */
     void (*on_landing)(uintptr_t pc);
 };
@@ -33,7 +36,12 @@ enum {
     LARGE_HEAP_BYTES = 4864,
 };
 
-/* Sweeps one scenario as a test case, and fails unless every instruction was reached. */
+/* The `sampling` of the scenarios that collect. */
+#ifndef SAMPLING
+#define SAMPLING 0
+#endif
+
+/* Sweeps one scenario as a test case. Unless it samples, it fails if an instruction is missed. */
 void sweep(const struct scenario *scenario);
 
 #define SWEEP(function, ...)                                                                     \
