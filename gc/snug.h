@@ -32,6 +32,7 @@ enum snug_status {
     SNUG_TOO_MANY_TYPES,
     SNUG_BAD_ROOT,
     SNUG_BAD_CONTEXT,
+    SNUG_BAD_SECTIONS,
 };
 
 /* Makes an empty heap in `region`, which needs no alignment or clearing. NULL takes the region

@@ -32,7 +32,16 @@ static enum snug_status check_layout(const struct snug_layout *layout)
     if (type_count() > SNUG_MAX_TYPES) {
         return SNUG_TOO_MANY_TYPES;
     }
+    /* A linker script may put both tables in RAM that the start-up code does not fill. */
+    for (const struct snug_type *type = snug_first_type; type < snug_types_end; type++) {
+        if (!type->name || type->flags > UINT8_MAX) {
+            return SNUG_BAD_SECTIONS;
+        }
+    }
     for (const struct snug_root *root = first_root; root < roots_end; root++) {
+        if (!root->range || root->size_bytes & ~(SNUG_MAX_REGION_BYTES - sizeof(void *))) {
+            return SNUG_BAD_SECTIONS;
+        }
         if ((snug_address)root->slots % sizeof(void *)) {
             return SNUG_BAD_ROOT;
         }

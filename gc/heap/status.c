@@ -29,6 +29,9 @@ const char *snug_status_text(enum snug_status status)
         return "a SNUG_ROOT is not aligned; take it out of its packed struct";
     case SNUG_BAD_CONTEXT:
         return "called from an interrupt, or before snug_init";
+    case SNUG_BAD_SECTIONS:
+        return "the sections snug_types and snug_roots were not loaded: have the linker script put "
+               "them in flash";
     }
     return "unknown status";
 }
