@@ -152,7 +152,7 @@ class ContinuousIntegration(InFolder):
     def finish(self, test="echo 5 passed, 0 failed", slow="echo 2 passed, 0 failed", lint="true"):
         script = self.write(".ci/run", (TOOLS.parent / ".ci/run").read_text())
         self.write("tools/setup", "#!/bin/sh\n")
-        goals = {"setup": "true", "ci-goals": "echo slow lint", "test": test, "slow": slow,
+        goals = {"setup": "true", "ci-goals": "echo slow lint", "test-all": test, "slow": slow,
                  "lint": lint}
         self.write("Makefile", "".join(f"{goal}:\n\t@{does}\n" for goal, does in goals.items()))
         code, output = self.run_tool("bash", script, env={"PATH": os.environ["PATH"]})

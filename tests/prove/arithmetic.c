@@ -3,15 +3,14 @@
  * Each function calls the real code, which Frama-C inlines, and its contract is the theorem. Every
  * operation on the way also gets the goal that it neither overflows, wraps nor shifts too far. */
 #include "bits.h"
-#include "snug_internal.h"
+#include "heap/object.h"
 
-/*@ requires data_bytes <= SNUG_MAX_REGION_BYTES;
-    ensures aligned: \result % SNUG_GRANULE_BYTES == 0;
-    ensures fits: \result >= data_bytes + SNUG_HEADER_BYTES;
-    ensures least: \result < data_bytes + SNUG_HEADER_BYTES + SNUG_GRANULE_BYTES; */
+/* For any size at all, so a request of SIZE_MAX bytes cannot come out small. */
+/*@ ensures fits: \result * SNUG_GRANULE_BYTES >= data_bytes + SNUG_HEADER_BYTES;
+    ensures least: (\result - 1) * SNUG_GRANULE_BYTES < data_bytes + SNUG_HEADER_BYTES; */
 size_t size_is_the_least_that_fits(size_t data_bytes)
 {
-    return snug_size_for(data_bytes);
+    return snug_granules_for(data_bytes);
 }
 
 /*@ requires element > 0;
@@ -21,40 +20,35 @@ size_t array_size_saturates(size_t fixed, size_t count, size_t element)
     return snug_array_bytes(fixed, count, element);
 }
 
-/* `low` is any type and mark, and `high` any flags and pins. */
-/*@ requires size < SNUG_LARGE_BYTES && size % SNUG_GRANULE_BYTES == 0;
-    requires low < 1 << SNUG_SIZE_SHIFT && high < 1 << (32 - SNUG_FLAGS_SHIFT);
-    ensures size: \result == size; */
-size_t header_keeps_its_size(size_t size, uint32_t low, uint32_t high)
+/* A distance to slide, a link or a size comes back whole, and is never taken for flags. */
+/*@ requires kind < 1024 && granules < SNUG_FLAGGED;
+    ensures bytes: \result == granules * SNUG_GRANULE_BYTES; */
+size_t field_round_trips(uint32_t kind, uint32_t granules)
 {
-    const uint32_t header = snug_size_field(size) + low + high * (1U << SNUG_FLAGS_SHIFT);
+    const uint32_t header = kind * (SNUG_FIELD_MASK + 1) + granules;
+    const uint32_t its_kind = snug_kind(header);
+    const bool is_flagged = snug_is_flagged(header);
 
-    /*@ assert low: header % (1 << SNUG_SIZE_SHIFT) == low; */
-    /*@ assert high: header / (1 << SNUG_FLAGS_SHIFT) == high; */
-    return snug_small_size(header);
+    /*@ assert kind: its_kind == kind * 0x400000; */
+    /*@ assert plain: is_flagged == 0; */
+    return snug_field_bytes(header);
 }
 
-/* SHIFT is a space's `forward_shift`, which leaves room for any offset in that space. Below the
- * address, a mover has its own bit, its type, and its size or 0. */
-/*@ requires base <= target && (target - base) % SNUG_GRANULE_BYTES == 0;
-    requires (target - base) / SNUG_GRANULE_BYTES < 1 << (32 - SHIFT);
-    ensures address: \result == target; */
-uintptr_t mover_round_trips(uint32_t header, uintptr_t target, uintptr_t base)
+/*@ requires kind < 1024 && flags < 256 && pins < 256;
+    ensures pins: \result == pins; */
+unsigned flagged_header_keeps_its_pins(uint32_t kind, uint32_t flags, uint32_t pins)
 {
-    const uint32_t mover = snug_mover_header(header, target, base, SHIFT);
+    const uint32_t header = kind * (SNUG_FIELD_MASK + 1) + SNUG_FLAGGED + flags * 256 + pins;
+    const uint32_t its_kind = snug_kind(header);
 
-    /*@ assert address: mover / (1 << SHIFT) == (target - base) / SNUG_GRANULE_BYTES; */
-    /*@ assert rest: \let sized = header % (1 << SNUG_FLAGS_SHIFT);
-                     \let kept = sized < 1 << SHIFT ? sized : header % (1 << SNUG_SIZE_SHIFT);
-                     mover % (1 << SHIFT) == kept - header % 2 + SNUG_MOVES; */
-    return snug_mover_target(mover, base, SHIFT);
+    /*@ assert kind: its_kind == kind * 0x400000; */
+    return snug_pin_count(header);
 }
 
-/* Not a theorem: the offset may be one too large. If this were proved, so would anything be. */
-/*@ requires base <= target && (target - base) % SNUG_GRANULE_BYTES == 0;
-    requires (target - base) / SNUG_GRANULE_BYTES <= 1 << (32 - SHIFT);
-    ensures address: \result == target; */
-uintptr_t falsehood(uintptr_t target, uintptr_t base)
+/* Not a theorem: the field may be one too large. If this were proved, so would anything be. */
+/*@ requires granules <= SNUG_FLAGGED;
+    ensures plain: \result == 0; */
+bool falsehood(uint32_t granules)
 {
-    return snug_mover_target(snug_mover_header(0, target, base, SHIFT), base, SHIFT);
+    return snug_is_flagged(granules);
 }

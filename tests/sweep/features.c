@@ -396,11 +396,11 @@ static void sweep_calls(void)
 static void sweep_collections(void)
 {
     SWEEP_FEATURE(slide_blocks, prepare_blocks, check_blocks, .in_intruder = take_a_block,
-                  .in_interrupt = free_the_spare, .slide_only = true);
+                  .in_interrupt = free_the_spare, .slide_only = true, .sampling = SAMPLING);
     SWEEP_FEATURE(pack_cells, prepare_pinned_cell, check_cells,
-                  .in_interrupt = count_pins_of_the_cell, .slide_only = true);
+                  .in_interrupt = count_pins_of_the_cell, .slide_only = true, .sampling = SAMPLING);
     SWEEP_FEATURE(linearise, prepare_backwards, check_linearised, .in_interrupt = count_in_handler,
-                  .slide_only = true);
+                  .slide_only = true, .sampling = SAMPLING);
 }
 
 int main(void)
