@@ -25,7 +25,8 @@ SNUG_STEP void update_slot(snug_word *slot, const struct snug_block *blocks, snu
     const uint32_t header = *snug_header_of(
         SNUG_LIKELY(is_start) ? word & -(snug_address)SNUG_GRANULE_BYTES : start_of_target(word));
 
-    if (SNUG_LIKELY(!snug_stays(header))) {
+    /* A slot that a preempted task has written in part may lead to free memory. */
+    if (SNUG_LIKELY(!snug_stays(header) && !snug_is_free(header))) {
         *slot = word + snug_field_bytes(header);
     }
 }

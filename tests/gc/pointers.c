@@ -133,18 +133,21 @@ static void a_stale_word_does_not_bring_back_a_dead_object(void)
     CHECK_EQ(collect(), footprint(sizeof(struct node)));
 }
 
-/* No program may do this, but one that discards an object too soon does. */
-static void a_slot_that_leads_far_into_free_memory_harms_no_other(void)
+/* As one does that a preempted task has written in part. */
+static void a_slot_that_leads_into_free_memory_is_left_alone(void)
 {
-    start_heap(8192);
-    leave_garbage(8);
-    roots[0] = new_node(7);
-    roots[1] = ((struct node *)roots[0])->next = (struct node *)(memory() + 5992);
-    roots[2] = new_node(8);
-    snug_collect();
-    roots[1] = ((struct node *)roots[0])->next = NULL;
-    CHECK_EQ(collect(), 2 * NODE_BYTES);
-    CHECK(((struct node *)roots[0])->value == 7 && ((struct node *)roots[2])->value == 8);
+    for (size_t offset = 0; offset < 6000; offset += 1 + offset) {
+        start_heap(8192);
+
+        char *const stray = (char *)snug_bytes(6000) + offset;
+        collect();
+        leave_garbage(8);
+        roots[0] = new_node(7);
+        roots[1] = ((struct node *)roots[0])->other = stray;
+        snug_collect();
+        CHECK(roots[1] == stray && ((struct node *)roots[0])->other == stray);
+        CHECK_EQ(snug_stats().live_bytes, NODE_BYTES);
+    }
 }
 
 static void a_new_object_has_no_old_pointers(void)
@@ -220,7 +223,7 @@ int main(void)
     RUN(a_root_declared_many_times_is_rewritten_once);
     RUN(only_whole_words_of_a_ragged_range_need_be_scanned);
     RUN(a_stale_word_does_not_bring_back_a_dead_object);
-    RUN(a_slot_that_leads_far_into_free_memory_harms_no_other);
+    RUN(a_slot_that_leads_into_free_memory_is_left_alone);
     RUN(a_new_object_has_no_old_pointers);
     RUN(a_preempted_task_pins_what_the_slots_under_its_registers_lead_to);
     RUN(a_preempted_task_pins_nothing_through_pointer_free_memory);

@@ -12,6 +12,9 @@ static void visit_without_registers(const struct snug_task_view *task, void *con
 {
     struct snug_task_view view = *task;
 
+    if (view.registers.from) {
+        view.stack_pointer = view.registers.from;
+    }
     view.registers = (struct snug_span){NULL, NULL};
     heaps_visitor(&view, context);
 }
