@@ -30,7 +30,8 @@ SNUG_INLINE uint32_t snug_kind_filter(uint32_t header)
 /* Under the lock. */
 void snug_attach_watches(void);
 
-/* Once marking is done: whether it reached the object or cell that `pointer` lies in. */
+/* Once marking is done: whether it reached the object or cell that `pointer` lies in. What is in
+ * no space, as in a suspended bank, counts as reached. */
 bool snug_was_reached(const void *pointer);
 
 #endif
