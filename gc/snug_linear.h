@@ -22,7 +22,7 @@ struct snug_linear_result {
  * declared slots in order, those that lead to its own type last, so a list's payloads lie between
  * its nodes. Later slides keep the order.
  *
- * Objects stay in their bank. Pinned objects, pools and objects of SNUG_LARGE_BYTES or more are
+ * Objects stay in their bank. Pinned objects, pools and objects of 4 KiB or more are
  * not placed, but what they refer to is.
  *
  * A round places as much as the free memory can hold, so the result is complete if about a

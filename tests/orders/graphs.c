@@ -32,6 +32,7 @@ struct wide {
 };
 SNUG_EXACT_TYPE(plain, struct node, edges);
 SNUG_EXACT_POOL_TYPE(cell, struct node, edges);
+SNUG_POOL_TYPE(spaced_cell, struct node, edges);
 SNUG_TYPE(loose, struct loose, node.edges);
 SNUG_POOL_TYPE(loose_cell, struct loose, node.edges);
 SNUG_POOL_TYPE(wide_cell, struct wide, node.edges);
@@ -46,7 +47,7 @@ static struct {
     struct {
         uint16_t edges[EDGES];
         uint8_t offsets[EDGES];
-        bool loose : 1, watched : 1, finalised : 1, reached : 1, seen : 1;
+        bool loose : 1, touches : 1, watched : 1, finalised : 1, reached : 1, seen : 1;
     } nodes[NODES];
     uint16_t roots[ROOTS], weaks[WATCHED], pins[PINS], queue[NODES];
     uintptr_t hidden_pins[PINS];
@@ -162,8 +163,10 @@ static struct node *pick(void)
 
 static void set_edge(struct node *node, size_t i, struct node *target)
 {
-    /* An undeclared pointer may also lie just past the end. */
-    const uint32_t offset = random_below(3) ? 0 : random_below(sizeof *target + (i == 2));
+    /* A pointer may also lie just past the end, unless that is the next cell. */
+    const uint32_t offset = !target || random_below(3)
+                                ? 0
+                                : random_below(sizeof *target + !model.nodes[target->id].touches);
 
     *edge_of(node, i) = target ? (char *)target + offset : NULL;
     model.nodes[node->id].edges[i] = target ? (uint16_t)target->id : 0;
@@ -189,14 +192,15 @@ static struct node *allocate(uint32_t choice, bool loose)
     case 2:
         return snug_try_new(cell);
     default:
-        return choice < 12 ? snug_new(plain) : snug_new(cell);
+        return choice < 12 ? snug_new(plain) : choice < 18 ? snug_new(spaced_cell) : snug_new(cell);
     }
 }
 
 APART void add_node(uint32_t loose_percent)
 {
     const bool loose = random_below(100) < loose_percent;
-    struct node *const node = allocate(random_below(30), loose);
+    const uint32_t choice = random_below(30);
+    struct node *const node = allocate(choice, loose);
     struct node *const parent = random_below(8) ? pick() : NULL;
 
     if (!node) {
@@ -206,6 +210,7 @@ APART void add_node(uint32_t loose_percent)
     CHECK(!node->edges[0] && !node->edges[1] && !node->id && snug_size(node) >= sizeof *node);
     node->id = model.count++;
     model.nodes[node->id].loose = loose;
+    model.nodes[node->id].touches = !loose && (choice == 2 || choice >= 18);
     if (parent) {
         const size_t i = random_below((uint32_t)edge_count(parent));
 

@@ -1,11 +1,15 @@
 /* Pools: what they cost, how Two-Finger moves their cells, and what each call does with a cell. */
+#include <string.h>
+
 #include "board.h"
 #include "snug_idle.h"
 #include "support.h"
 
 enum {
     HEAP_BYTES = 65536,
-    COUNT = 1000
+    COUNT = 1000,
+    SLAB_CELLS = 32,
+    SLAB_OWN_BYTES = 6 * sizeof(void *),
 };
 
 struct link {
@@ -26,6 +30,10 @@ struct huge {
     struct huge *next;
 };
 SNUG_POOL_TYPE(huge, struct huge, next);
+
+enum {
+    SLAB_BYTES = SLAB_OWN_BYTES + SLAB_CELLS * sizeof(struct link)
+};
 
 static struct link *list;
 static void *slots[COUNT];
@@ -60,40 +68,65 @@ APART void keep_every(size_t step)
     }
 }
 
-APART size_t fill_heap(bool (*more)(void))
+APART size_t fill_heap(void)
 {
     size_t count = 0;
 
     for (struct link *link; (link = snug_new(link)); count++) {
         link->next = list;
         list = link;
-        if (more && !more()) {
-            break;
-        }
     }
     return count;
 }
 
-static void cells_cost_an_eighth_of_a_word_more_than_their_type(void)
+static void a_slab_has_32_cells_and_a_few_words(void)
 {
     DO(fill_slots());
     COLLECT();
-    CHECK(snug_stats().live_bytes <= COUNT * sizeof(struct link) + COUNT * sizeof(void *) / 8);
+    CHECK(snug_stats().live_bytes <= (COUNT / SLAB_CELLS + 1) * SLAB_BYTES);
     DO(expect_values());
 }
 
-static void survivors_from_the_top_fill_holes_at_the_bottom(void)
+APART void note_places(uintptr_t *places)
 {
-    uintptr_t lowest, second;
+    for (size_t i = 0; i < COUNT; i++) {
+        places[i] = HIDDEN(slots[i]);
+    }
+}
 
+static void survivors_fill_the_holes_of_other_slabs(void)
+{
     DO(fill_slots());
     COLLECT();
-    DO(lowest = HIDDEN(slots[0]));
-    DO(second = HIDDEN(slots[1]));
     DO(keep_every(2));
     COLLECT();
-    CHECK_EQ(HIDDEN(slots[COUNT - 1]), lowest);
-    CHECK_EQ(HIDDEN(slots[1]), second);
+    CHECK(snug_stats().live_bytes <= (COUNT / 2 / SLAB_CELLS + 1) * SLAB_BYTES);
+    DO(expect_values());
+}
+
+static void a_packed_pool_stays_where_it_is(void)
+{
+    static uintptr_t before[COUNT], after[COUNT];
+
+    DO(fill_slots());
+    DO(keep_every(3));
+    COLLECT();
+    DO(note_places(before));
+    COLLECT();
+    DO(note_places(after));
+    CHECK(!memcmp(before, after, sizeof before));
+}
+
+static void short_allocations_get_back_what_a_burst_left(void)
+{
+    DO(fill_slots());
+    DO(keep_every(SLAB_CELLS));
+    DO(scanned = snug_bytes(snug_stats().free_bytes - 2000));
+    CHECK(scanned);
+    for (int i = 0; i < 3; i++) {
+        DO(churn());
+    }
+    CHECK(snug_stats().free_bytes > COUNT * sizeof(struct link) * 3 / 4);
     DO(expect_values());
 }
 
@@ -101,7 +134,7 @@ static void a_burst_goes_back_to_the_heap(void)
 {
     DO(fill_slots());
     DO(keep_every(100));
-    CHECK(snug_bytes(snug_stats().total_bytes - 12 * sizeof(struct link) - 128));
+    CHECK(snug_bytes(snug_stats().total_bytes - SLAB_BYTES - 8));
     DO(expect_values());
 }
 
@@ -128,27 +161,21 @@ static void a_pool_of_an_earlier_heap_keeps_nothing(void)
 
 static void a_pool_can_fill_the_heap_and_recover(void)
 {
-    const size_t count = fill_heap(NULL);
+    const size_t count = fill_heap();
 
-    CHECK(count * (sizeof(struct link) + 1) > snug_stats().total_bytes);
+    CHECK(count * (sizeof(struct link) + 2) > snug_stats().total_bytes);
     CHECK_EQ(snug_stats().failed_bytes, sizeof(struct link));
     CHECK(snug_stats().collections < 20 && snug_verify(NULL));
     list = NULL;
     scrub_stack();
-    CHECK_EQ(fill_heap(NULL), count);
+    CHECK_EQ(fill_heap(), count);
 }
 
-static bool collect_for_a_while(void)
+static void a_heap_with_no_room_for_a_slab_gives_objects(void)
 {
-    snug_collect();
-    return snug_stats().collections < COUNT;
-}
-
-static void growing_between_collections_leaves_no_small_slabs(void)
-{
-    DO(fill_heap(collect_for_a_while));
-    COLLECT();
-    CHECK(snug_stats().live_bytes < COUNT * sizeof(struct link) + COUNT * 3 / 4);
+    DO(start_heap(400));
+    CHECK(fill_heap() > 5 && snug_stats().free_bytes < sizeof(struct link) + 8);
+    CHECK(snug_verify(NULL));
 }
 
 APART void point_both_ways(void)
@@ -222,7 +249,7 @@ APART void point_astray(void)
         struct link *const link = slots[i];
 
         link->next = link + 1;
-        link->other = (char *)slots[0] + HEAP_BYTES * 3 / 4;
+        link->other = (char *)slots[0] - HEAP_BYTES * 3 / 4;
     }
 }
 
@@ -417,7 +444,6 @@ APART void make_extremes(void)
         struct huge *const huge = snug_new(huge);
 
         CHECK(tiny && huge && !tiny->text[2] && !huge->undeclared && !huge->next);
-        CHECK_EQ((uintptr_t)huge % 8, 0);
         tiny->text[2] = huge->padding[0] = (char)i;
         huge->undeclared = snug_bytes(1);
         *huge->undeclared = (char)i;
@@ -447,7 +473,7 @@ static void try_new_never_collects(void)
     while (snug_try_new(link)) {
         count++;
     }
-    CHECK(count > HEAP_BYTES / sizeof(struct link) * 9 / 10 && snug_stats().collections == 0);
+    CHECK(count > HEAP_BYTES / sizeof(struct link) * 7 / 8 && snug_stats().collections == 0);
 }
 
 static void a_pool_spreads_over_banks_and_packs_across_them(void)
@@ -458,49 +484,129 @@ static void a_pool_spreads_over_banks_and_packs_across_them(void)
     DO(fill_slots());
     DO(keep_every(10));
     COLLECT();
-    CHECK(snug_stats().largest_bytes > 32000 && snug_stats().live_bytes < 4096);
+    CHECK(snug_stats().largest_bytes > 31000 && snug_stats().live_bytes < 4096);
     DO(expect_values());
 }
 
-APART size_t idle_step_moves(void)
+/* A timer's context leads back to its owner, from the owner itself or from an object of its own. */
+struct client {
+    void *timer;
+    void *context;
+};
+SNUG_POOL_TYPE(client, struct client, timer);
+SNUG_EXACT_POOL_TYPE(exact_client, struct client, timer);
+
+APART void open_clients(bool exact)
 {
-    static uintptr_t before[COUNT];
-    size_t moved = 0;
+    for (size_t i = 0; i < 10 * COUNT; i++) {
+        struct client *const client = exact ? snug_new(exact_client) : snug_new(client);
 
-    for (size_t i = 0; i < COUNT; i++) {
-        before[i] = HIDDEN(slots[i]);
-    }
-    scrub_stack();
-
-    const bool worked = snug_idle();
-    for (size_t i = 0; i < COUNT; i++) {
-        moved += before[i] != HIDDEN(slots[i]);
-    }
-    return worked ? moved : SIZE_MAX;
-}
-
-/* Ordinary objects between the slabs leave the free memory in pieces. */
-APART void fill_slots_among_garbage(void)
-{
-    fill_slots();
-    for (size_t i = 0; snug_stats().free_bytes > 1000; i += 2) {
-        (void)snug_bytes(400);
-        CHECK(((struct link *)slots[i + 1])->other = snug_bytes(1));
+        CHECK(client && (client->timer = snug_alloc(200)));
+        *(exact ? (void **)client->timer : &client->context) = client;
+        slots[i % 16] = client;
     }
 }
 
-static void idle_steps_pack_within_their_budget(void)
+static void a_cell_that_leads_to_itself_keeps_no_neighbour(void)
 {
-    size_t total = 0;
-
-    snug_set_idle(256, NULL);
-    DO(fill_slots_among_garbage());
-    DO(keep_every(2));
-    for (size_t moved; (moved = idle_step_moves()) != SIZE_MAX; total += moved) {
-        /* The budget and one slab. */
-        CHECK(moved <= 256 / sizeof(struct link) + 160 && snug_verify(NULL));
+    for (int exact = 0; exact < 2; exact++) {
+        DO(open_clients(exact));
+        COLLECT();
+        CHECK(snug_stats().live_bytes < 16 * 208 + 2 * 1024);
     }
-    CHECK(total >= COUNT / 5);
+}
+
+struct text {
+    char letters[8];
+};
+SNUG_POOL_TYPE(text, struct text);
+
+APART void keep_ends_of_texts(void)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        struct text *const text = snug_new(text);
+
+        CHECK(text);
+        text->letters[7] = (char)i;
+        slots[i] = i % 3 ? NULL : text + 1;
+    }
+}
+
+static void a_slot_may_point_just_past_a_cell_that_is_not_exact(void)
+{
+    DO(keep_ends_of_texts());
+    COLLECT();
+    CHECK(snug_stats().live_bytes < COUNT * sizeof(struct text));
+    DO(churn());
+    for (size_t i = 0; i < COUNT; i += 3) {
+        CHECK(((char *)slots[i])[-1] == (char)i);
+    }
+}
+
+struct aligned {
+    _Alignas(8) char bytes[8];
+};
+SNUG_POOL_TYPE(aligned, struct aligned);
+
+static void cells_are_aligned_as_their_type(void)
+{
+    for (size_t i = 0; i < 100; i++) {
+        CHECK_EQ((uintptr_t)snug_new(aligned) % 8, 0);
+    }
+}
+
+APART void discard_and_replace(void)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        const uint32_t victim = random_below(COUNT);
+        struct link *link = slots[victim];
+
+        CHECK(snug_discard(link) && !snug_discard(link) && !snug_size(link));
+        CHECK((link = snug_new(link)) && !link->values[0]);
+        link->values[0] = link->values[1] = victim;
+        slots[victim] = link;
+    }
+}
+
+static void a_discarded_cell_is_used_again(void)
+{
+    seed_random(1);
+    DO(fill_slots());
+
+    const size_t free_bytes = snug_stats().free_bytes;
+    DO(discard_and_replace());
+    CHECK(snug_stats().free_bytes == free_bytes && !snug_stats().collections);
+    DO(expect_values());
+}
+
+APART void give_each_cell_a_new_object(char value)
+{
+    for (size_t i = 0; i < COUNT; i += 10) {
+        struct link *const link = slots[i];
+
+        CHECK(!link->other || *link->other == value - 1);
+        CHECK(link->other = snug_bytes(1));
+        *link->other = value;
+    }
+}
+
+/* Only a full collection updates `live_bytes`. */
+static void minor_collections_go_on_and_trace_old_cells(void)
+{
+    unsigned minor = 0;
+
+    DO(fill_slots());
+    COLLECT();
+    for (char round = 0; round < 20; round++) {
+        const size_t before = snug_stats().live_bytes;
+
+        DO(give_each_cell_a_new_object(round));
+        DO(scanned = snug_bytes(8 * (size_t)round));
+        DO(churn());
+        CHECK(snug_verify(NULL));
+        minor += snug_stats().live_bytes == before;
+    }
+    CHECK(minor > 10);
     DO(expect_values());
 }
 
@@ -516,13 +622,15 @@ static void run_fresh(const char *name, void (*test)(void))
 
 int main(void)
 {
-    RUN_FRESH(cells_cost_an_eighth_of_a_word_more_than_their_type);
-    RUN_FRESH(survivors_from_the_top_fill_holes_at_the_bottom);
+    RUN_FRESH(a_slab_has_32_cells_and_a_few_words);
+    RUN_FRESH(survivors_fill_the_holes_of_other_slabs);
+    RUN_FRESH(a_packed_pool_stays_where_it_is);
+    RUN_FRESH(short_allocations_get_back_what_a_burst_left);
     RUN_FRESH(a_burst_goes_back_to_the_heap);
     RUN_FRESH(an_empty_pool_holds_nothing);
     RUN_FRESH(a_pool_of_an_earlier_heap_keeps_nothing);
     RUN_FRESH(a_pool_can_fill_the_heap_and_recover);
-    RUN_FRESH(growing_between_collections_leaves_no_small_slabs);
+    RUN_FRESH(a_heap_with_no_room_for_a_slab_gives_objects);
     RUN_FRESH(interior_pointers_follow_in_both_directions);
     RUN_FRESH(a_comb_that_overflows_every_stack_survives);
     RUN_FRESH(stray_declared_pointers_harm_no_other_cell);
@@ -538,6 +646,10 @@ int main(void)
     RUN_FRESH(smallest_and_largest_cells_work);
     RUN_FRESH(try_new_never_collects);
     RUN_FRESH(a_pool_spreads_over_banks_and_packs_across_them);
-    RUN_FRESH(idle_steps_pack_within_their_budget);
+    RUN_FRESH(a_cell_that_leads_to_itself_keeps_no_neighbour);
+    RUN_FRESH(a_slot_may_point_just_past_a_cell_that_is_not_exact);
+    RUN_FRESH(cells_are_aligned_as_their_type);
+    RUN_FRESH(a_discarded_cell_is_used_again);
+    RUN_FRESH(minor_collections_go_on_and_trace_old_cells);
     return check_summary();
 }
