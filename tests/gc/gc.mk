@@ -9,10 +9,13 @@ gc_boards := $(HOSTS) microbit mps2-an385 sifive_e
 
 $(foreach name,places stack capacity,$(call gc_test,$(name).c,$(HOSTS) $(EMULATED)))
 $(foreach name,pointers declarations marking minor pins resizing discarding exhaustion statistics \
-    starting refusals,$(call gc_test,$(name).c,$(gc_boards)))
+    starting refusals mixing,$(call gc_test,$(name).c,$(gc_boards)))
 $(call gc_test,declarations.cpp,host64 mps2-an385)
-$(call gc_test,races.c,$(HOSTS))
-gc-races.sources += tests/gc/race.c
+$(foreach name,races feature_races,$(call gc_test,$(name).c,$(HOSTS))$(eval \
+    gc-$(name).sources += tests/gc/race.c))
+$(call gc_test,reports.c,host64)
+$(call gc_test,stopping_checked.c,host64,checked)
+gc-stopping_checked.expect := (?s)allocation in an interrupt.*call from an interrupt.*snug: a pointer in pointer-free
 $(call gc_test,stopping.c,$(HOSTS))
 gc-stopping.expect := ^snug: damaged heap at 0x
 $(foreach host,$(HOSTS),$(eval gc-stack@$(host).expect := ^snug: unknown stack.*snug_set_scheduler))

@@ -1,6 +1,7 @@
 /* The checked build with the default handlers. The fragment lists what they must print. */
 #include "support.h"
 
+#include "heap/object.h"
 #include "snug_check.h"
 #include "snug_idle.h"
 
@@ -30,7 +31,7 @@ static void a_hidden_pointer_only_warns(void)
 
 static __attribute__((no_sanitize_address, noinline)) void set_flag(const void *object)
 {
-    ((volatile snug_header *)object)[-1] |= SNUG_PINNED;
+    ((volatile snug_header *)object)[-1] |= SNUG_FLAGGED | SNUG_PINNED_NOW;
 }
 
 static void damage_that_no_overrun_explains_stops(void)
