@@ -1,14 +1,11 @@
 # Whether the tests bite: coverage of gc/, and planted faults.
 
-# The code that an optimised build selects, with nothing inlined: it compiles quickly, and each
-# branch of the source exists once. In a test's own files, any size may take the inline path.
-# The helpers that scrub the stack need their frames as tight as an optimiser makes them.
+# With no optimiser and nothing inlined, it compiles quickly, and each branch of the source exists
+# once. The helpers that scrub the stack need their frames as tight as an optimiser makes them.
 $(call config,unoptimised)
 unoptimised.opt := -O0
 unoptimised.sanitize := none
-unoptimised.cflags = -D__OPTIMIZE__ -Dalways_inline=unused \
-    $(if $(filter tests/%,$(source)),'-D__builtin_constant_p(x)=1') \
-    $(if $(filter %/support.c,$(source)),-O2 -fno-inline)
+unoptimised.cflags = -Dalways_inline=unused $(if $(filter %/support.c,$(source)),-O2 -fno-inline)
 
 # The checked build talks to AddressSanitizer's library if that is linked.
 $(call config,counted)
@@ -53,6 +50,5 @@ SEED ?= 1
 $(call goal,plant-faults,plant FAULTS (40) random faults in a copy of gc/; list those that survive)
 plant-faults.packages := gcc-multilib
 plant-faults:
-	@tools/plant_faults.py --count $(FAULTS) --seed $(SEED) model gc-services gc-pointers gc-races \
-	    gc-refusals gc-declarations gc-marking gc-quick gc-stopping fixed_blocks fixed_random orders_pools \
-	    orders_weak orders_linear gc-capacity
+	@tools/plant_faults.py --count $(FAULTS) --seed $(SEED) model \
+	    $(patsubst %@host32,%,$(filter gc-%@host32 fixed_%@host32 orders_%@host32,$(TESTS)))

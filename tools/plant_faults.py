@@ -26,9 +26,10 @@ OPERATORS = [
     (r" \+ ", " - "), (r" - ", " + "), (r" \+= ", " -= "), (r"\(!(?=\w)", "("),
 ]
 # Comments, declarations, and the pacing that only `make latency` measures.
-UNTOUCHED_LINE = re.compile(r"^\S|^\s*/?\* |pace|_Static_assert|__asm__|SNUG_(CHECKED|WIPE|KEEP)")
-# These exist only in other builds, or only report.
-UNTOUCHED_FILE = re.compile(r"checked|inspect|verify|wipe|vacancies|status|snug_(declare|each)")
+UNTOUCHED_LINE = re.compile(r"^\S|^\s*/?\* |pace|spend|credit|_Static_assert|__asm__|"
+                            r"SNUG_(ASSERT|CHECKED|WIPE|KEEP|OPAQUE|UNROLL)")
+# The folders of gc/ whose tests `make plant-faults` runs.
+FOLDERS = ("heap", "collect", "allocate", "fixed", "orders", "weak")
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Fault:
 
 def possible_faults(root: Path) -> list[Fault]:
     faults = []
-    for path in sorted(root.glob("gc/**/*.[ch]")):
-        if UNTOUCHED_FILE.search(path.name):
+    for path in sorted(root.glob("gc/*/*.[ch]")):
+        if path.parent.name not in FOLDERS:
             continue
         for index, line in enumerate(path.read_text().split("\n")):
             code = line.split(" /*")[0]

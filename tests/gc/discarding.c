@@ -69,6 +69,29 @@ static void only_the_start_of_an_unpinned_object_is_discarded(void)
     CHECK(snug_unpin(object) && snug_discard(object) && !snug_discard(object));
 }
 
+static NOINLINE bool send_one(void)
+{
+    char *const buffer = snug_bytes(BUFFER_BYTES);
+
+    return buffer && (write_pattern(buffer, 64, 1), snug_discard(buffer));
+}
+
+/* Without the discard, the last buffer's address would linger in a register or a dead variable. */
+static void a_discard_makes_room_whatever_the_compiler_keeps(void)
+{
+    start_heap_with_stack(REGION_BYTES);
+    for (size_t round = 0; round < ROUNDS; round++) {
+        CHECK(send_one());
+    }
+    for (size_t round = 0; round < ROUNDS; round++) {
+        char *const buffer = snug_bytes(BUFFER_BYTES);
+
+        CHECK(buffer);
+        write_pattern(buffer, 64, 1);
+        CHECK(has_pattern(buffer, 64, 1) && snug_discard(buffer));
+    }
+}
+
 /* The result of `call` goes only to a root, so any copy on the stack would be the heap's own. */
 #define DROP_AND_ASK_AGAIN(name, call)                       \
     static NOINLINE void ask_by_##name(void)                 \
@@ -107,6 +130,7 @@ int main(void)
     RUN(a_discarded_object_keeps_nothing_alive);
     RUN(neighbours_that_are_discarded_in_any_order_make_one_hole);
     RUN(only_the_start_of_an_unpinned_object_is_discarded);
+    RUN(a_discard_makes_room_whatever_the_compiler_keeps);
     RUN(no_macro_or_entry_leaves_a_stale_copy);
     return check_summary();
 }
