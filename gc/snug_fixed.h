@@ -1,7 +1,8 @@
 /* Fixed blocks: memory that never moves and is freed by hand, for DMA, stacks and libraries.
  *
  * They share the heap with collected objects, and memory that one side gives up serves the other.
- * They are packed against the top of each region, so that the movable space stays in one piece. */
+ * They are packed against the bottom of each region, so that the movable space stays in one piece.
+ */
 #ifndef SNUG_FIXED_H
 #define SNUG_FIXED_H
 
@@ -30,6 +31,24 @@ void *snug_fixed_bytes(size_t size_bytes);
  * snug_banks.h; 0 for any). NULL if `alignment` is not a power of two. */
 void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, uint8_t kinds);
 
+/* For a caller who cannot wait: a pointer-free block from the first region's freed blocks, or else
+ * from the headroom. While another task is using the heap, only from the headroom.
+ *
+ * Context: any.
+ * Cost:    constant. It never collects, searches or waits. */
+void *snug_try_fixed(size_t size_bytes);
+
+/* Starts the heap if need be, as snug_malloc_start describes, and has snug_init keep it. */
+void snug_malloc_adopt(void);
+
+/* What malloc does: that, and a scanned block. `alignment` is a power of two, or 0 for the usual.
+ */
+void *snug_malloc_with(size_t size_bytes, size_t alignment);
+
+/* The same for a library's allocation hook: the census, walks and snapshots call the block `name`,
+ * which must outlive it. It takes one word more, and keeps its name when it is resized. */
+void *snug_malloc_named(size_t size_bytes, const char *name);
+
 /* As realloc. A fixed block stays fixed, pointer-free if it was, and in memory of its bank's
  * kinds; if it moves, the old one is freed and the new one is aligned to 8. A collected object
  * goes to snug_resize, and NULL to snug_fixed.
@@ -57,6 +76,19 @@ void snug_bad_free(const char *what, const void *pointer);
  *          never meet it.
  * Cost:    a slide. */
 bool snug_set_headroom(size_t size_bytes);
+
+/* The bytes that are neither in blocks nor in the objects that the last full collection kept. */
+struct snug_room {
+    size_t free_bytes;
+    size_t least_free_bytes; /* since snug_init or snug_reset_room */
+};
+
+/* Context: any. Cost: a step for each bank. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* in C++, of the struct's constructor */
+struct snug_room snug_room(void);
+#pragma GCC diagnostic pop
+void snug_reset_room(void);
 
 #ifdef __cplusplus
 }

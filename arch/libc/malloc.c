@@ -2,7 +2,7 @@
  *
  * It defines every entry to the stock allocator, so that a link which drew that in as well would
  * fail with a duplicate symbol. From an archive, link with -Wl,--require-defined=snug_malloc. */
-#include "fixed_take.h"
+#include "fixed/fixed.h"
 
 #ifdef SNUG_PORT_HOST
 #error "Snug replaces the malloc of newlib and picolibc only: leave this file out of host builds"
@@ -36,21 +36,14 @@ static bool is_power_of_two(size_t value)
     return value && !(value & (value - 1));
 }
 
-static void *aligned(size_t alignment, size_t size)
+static void *allocate(size_t size)
 {
-    adopt_heap();
-    return snug_fixed_with(size, alignment, true, 0);
-}
-
-static SNUG_NOINLINE void *allocate(size_t size)
-{
-    adopt_heap();
-    return or_no_memory(snug_fixed_allocate(size, SNUG_KIND_UNTYPED));
+    return or_no_memory(snug_malloc_with(size, 0));
 }
 
 ENTRY void *malloc(size_t size)
 {
-    return SNUG_LIKELY(snug_heap.permanent) ? take_alone(size, allocate) : allocate(size);
+    return snug_malloc_or(size, allocate);
 }
 
 ENTRY void free(void *block)
@@ -66,14 +59,14 @@ ENTRY void cfree(void *block)
 ENTRY void *calloc(size_t count, size_t size)
 {
     size_t total;
-    void *const block = allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
+    void *const block = malloc(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
 
     return block ? memset(block, 0, total) : NULL;
 }
 
 ENTRY void *realloc(void *block, size_t size)
 {
-    adopt_heap();
+    snug_malloc_adopt();
     if (block && !size) {
         snug_free(block);
         return NULL;
@@ -87,7 +80,7 @@ ENTRY void *memalign(size_t alignment, size_t size)
         errno = EINVAL;
         return NULL;
     }
-    return or_no_memory(aligned(alignment, size));
+    return or_no_memory(snug_malloc_with(size, alignment));
 }
 
 ENTRY void *aligned_alloc(size_t alignment, size_t size)
@@ -101,7 +94,7 @@ ENTRY int posix_memalign(void **result, size_t alignment, size_t size)
         return EINVAL;
     }
 
-    void *const block = aligned(alignment, size);
+    void *const block = snug_malloc_with(size, alignment);
     if (!block) {
         return ENOMEM;
     }
@@ -129,7 +122,7 @@ ENTRY size_t malloc_usable_size(void *block)
 /* Collected objects, dead or alive, count as in use. */
 ENTRY struct mallinfo mallinfo(void)
 {
-    adopt_heap();
+    snug_malloc_adopt();
 
     const struct snug_stats stats = snug_stats();
     return (struct mallinfo){

@@ -2,6 +2,7 @@
 #ifndef SNUG_ALLOCATE_REQUEST_H
 #define SNUG_ALLOCATE_REQUEST_H
 
+#include "../heap/features.h"
 #include "../heap/request.h"
 
 enum {
@@ -26,7 +27,10 @@ void *snug_allocate_locked(uintptr_t data_bytes, uintptr_t request, const void *
 /* Under the lock: there are, or are about to be, collected objects. */
 SNUG_INLINE void snug_expect_objects(void)
 {
-    snug_heap.obtain = snug_obtain;
+    if (!snug_heap.obtain) {
+        snug_heap.obtain = snug_obtain;
+        snug_notify(SNUG_ON_OBJECTS);
+    }
 }
 
 #endif

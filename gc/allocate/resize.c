@@ -23,7 +23,9 @@ size_t snug_size(const void *pointer)
     if (found.extent.from && !end) {
         const struct snug_extent object = extent_of(found.extent.from);
 
-        end = SNUG_CHECKED ? object.from + snug_checked_data_bytes(object) : snug_data_end(object);
+        end = snug_kind(found.header) == SNUG_KIND_FIXED_NAMED
+                  ? (snug_address)snug_name_slot(object)
+                  : object.from + snug_data_bytes(object);
     }
     SNUG_KEEP(pointer);
     return address < end ? end - address : 0;

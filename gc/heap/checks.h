@@ -30,6 +30,21 @@ size_t snug_checked_data_bytes(struct snug_extent object);
 /* Checks the guard of an object that is freed by hand, and poisons it. Any context. */
 void snug_checked_free(struct snug_extent object);
 
+/* Poisons the record of a chunk that has left its list. */
+void snug_checked_erase(struct snug_chunk *record);
+
+/* Of an object whose guard, if it has one, is to be checked. */
+SNUG_INLINE size_t snug_data_bytes(struct snug_extent object)
+{
+    return SNUG_CHECKED ? snug_checked_data_bytes(object) : snug_data_end(object) - object.from;
+}
+
+/* Where a block of the kind SNUG_KIND_FIXED_NAMED keeps its name. */
+SNUG_INLINE const char **snug_name_slot(struct snug_extent block)
+{
+    return (const char **)(block.from + (snug_data_bytes(block) & -sizeof(char *))) - 1;
+}
+
 void snug_wipe_init(void);
 
 /* Whether the caller may use the heap. The checked build reports it if not. */

@@ -6,15 +6,16 @@
 
 /* Features hear of these in the order of their attaching, under the lock but for the last. */
 enum snug_event {
-    SNUG_ON_BEGIN,  /* a collection begins; the maps are not ready, and the heap is at rest */
-    SNUG_ON_KEEP,   /* the maps are ready, and nothing is marked: keep your fixed items */
-    SNUG_ON_MARKED, /* all that the roots lead to is marked; a feature may mark more */
-    SNUG_ON_SETTLE, /* no more will be marked; a feature may unmark what it no longer needs */
-    SNUG_ON_PINNED, /* a slide has found its pins; a feature may rearrange, or narrow a window */
-    SNUG_ON_END,    /* the holes are listed, or marking gave way; the phase tells which */
-    SNUG_ON_POLL,   /* see pace.h; it sets `batch` to hear this, and may set SNUG_GIVING_WAY */
-    SNUG_ON_RESET,  /* snug_init is about to forget the heap */
-    SNUG_ON_RESUME, /* an allocation that collected is about to return; no lock is held */
+    SNUG_ON_BEGIN,   /* a collection begins; the maps are not ready, and the heap is at rest */
+    SNUG_ON_KEEP,    /* the maps are ready, and nothing is marked: keep your fixed items */
+    SNUG_ON_MARKED,  /* all that the roots lead to is marked; a feature may mark more */
+    SNUG_ON_SETTLE,  /* no more will be marked; a feature may unmark what it no longer needs */
+    SNUG_ON_PINNED,  /* a slide has found its pins; a feature may rearrange, or narrow a window */
+    SNUG_ON_END,     /* the holes are listed, or marking gave way; the phase tells which */
+    SNUG_ON_POLL,    /* see pace.h; it sets `batch` to hear this, and may set SNUG_GIVING_WAY */
+    SNUG_ON_RESET,   /* snug_init is about to forget the heap */
+    SNUG_ON_OBJECTS, /* the first collected object is about to be made */
+    SNUG_ON_RESUME,  /* an allocation that collected is about to return; no lock is held */
     SNUG_EVENTS
 };
 

@@ -33,6 +33,7 @@ struct snug_space {
     snug_address base, end;
     uint32_t *pages;          /* indexed by address / SNUG_PAGE_BYTES; zero between collections */
     struct snug_hole *holes;  /* see holes.h */
+    struct snug_bins *bins;   /* see fixed/chunks.h; NULL while it has no fixed item */
     size_t free_granules;     /* that the last sweep found */
     snug_address highest_pin; /* in a slide */
     uint32_t grey_page;       /* see collect/rescan.c */

@@ -47,6 +47,15 @@ enum snug_flag {
 #define SNUG_KIND_FIXED_BYTES (SNUG_KIND_COMPOUND | SNUG_KIND_BYTES)
 #define SNUG_KIND_FIXED_FREE (SNUG_KIND_COMPOUND | SNUG_KIND_FREE)
 #define SNUG_KIND_FIXED_SCANNED (SNUG_KIND_COMPOUND | SNUG_KIND_UNTYPED)
+/* Scanned too, and the last whole word of its data leads to a name. */
+#define SNUG_KIND_FIXED_NAMED (SNUG_KIND_COMPOUND | SNUG_KIND_REFS)
+
+/* The end of a fixed item that is free; see fixed/chunks.h. */
+struct __attribute__((may_alias)) snug_chunk {
+    struct snug_chunk *next, **link;
+    uint32_t footer;
+    uint32_t following; /* the header of the next item */
+};
 
 SNUG_INLINE snug_header *snug_header_of(snug_address object)
 {

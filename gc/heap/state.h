@@ -47,8 +47,9 @@ struct snug_state {
 
     /* Under the lock. */
     uint8_t lock_depth;
-    uint8_t phase;  /* an enum snug_phase */
-    uint8_t effort; /* an enum snug_effort */
+    bool skips_lock; /* malloc and free may, while nobody holds it; see fixed/fixed.h */
+    uint8_t phase;   /* an enum snug_phase */
+    uint8_t effort;  /* an enum snug_effort */
     uint8_t least_hole_granules;
     bool run_is_lent;      /* `run` has the holes of `run_space` */
     bool saw_scanned_word; /* marking followed a word of an object that was not declared */

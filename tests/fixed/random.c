@@ -16,6 +16,7 @@ static struct {
 static uint8_t *objects[SLOTS];
 SNUG_ROOT(objects);
 static uint32_t state;
+static bool seed_has_bank; /* whose first block brings a table with it */
 
 static uint32_t below(uint32_t bound)
 {
@@ -71,7 +72,7 @@ static void change_block(size_t slot)
         const size_t promised = snug_stats().largest_bytes;
         void *const block = snug_fixed_with(bytes, alignment, below(2), 0);
 
-        CHECK(block || alignment > 8 || bytes + 32 > promised);
+        CHECK(block || alignment > 8 || bytes + (seed_has_bank ? 400 : 32) > promised);
         CHECK_EQ((uintptr_t)block % alignment, 0);
         if (block) {
             record(slot, block, bytes);
@@ -100,7 +101,8 @@ static void churn(uint32_t seed)
     check_note("seed", seed);
     state = seed;
     start_fresh();
-    if (seed & 1) {
+    seed_has_bank = seed & 1;
+    if (seed_has_bank) {
         CHECK_EQ(snug_add_bank(&bank, more, sizeof more, SNUG_MEMORY_DMA), SNUG_OK);
     }
     if (seed & 2) {

@@ -74,8 +74,18 @@ static snug_address broken_poison(struct snug_extent item, snug_address record_e
     return 0;
 }
 
+void snug_checked_erase(struct snug_chunk *record)
+{
+    for (volatile snug_header *word = (snug_header *)record; word <= &record->footer;) {
+        *word++ = poison_for(SNUG_KIND_FREE);
+    }
+}
+
 static snug_address broken_filler(struct snug_extent item)
 {
+    if (snug_is_fixed(*snug_header_of(item.from))) {
+        item.to -= sizeof(struct snug_chunk) - SNUG_HEADER_BYTES;
+    }
     return broken_poison(item, item.from + sizeof(struct snug_hole));
 }
 

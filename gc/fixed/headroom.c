@@ -1,0 +1,174 @@
+/* The headroom, and blocks for callers who cannot wait.
+ *
+ * The headroom is one pointer-free block. Blocks are *lent* from its top, which changes no map and
+ * so is safe in the middle of a collection. They get their starts when the lock is next free. */
+#include "fixed.h"
+
+static struct {
+    struct snug_feature feature;
+    size_t wanted_bytes;
+    struct snug_extent rest; /* changed with interrupts masked */
+} headroom;
+
+/* Any context. The headroom always keeps the least that a block can be. */
+static void *lend_block(size_t data_bytes)
+{
+    const size_t bytes = snug_block_bytes(data_bytes);
+    const uint32_t header = snug_fixed_header(SNUG_KIND_FIXED_BYTES, bytes);
+    const uint32_t interrupts = snug_port_mask();
+    const snug_address top = headroom.rest.to;
+    const bool fits = top - headroom.rest.from >= bytes + SNUG_LEAST_CHUNK_BYTES;
+
+    if (fits) {
+        *snug_header_of(top - bytes) = header;
+        snug_blocks.lent.from = headroom.rest.to = top - bytes;
+        snug_blocks.lent.to = snug_blocks.lent.to ? snug_blocks.lent.to : top;
+        snug_heap.skips_lock = false;
+    }
+    snug_port_restore(interrupts);
+    return fits ? (void *)(top - bytes) : NULL;
+}
+
+static void settle_lent_blocks(void)
+{
+    struct snug_extent *const lent = &snug_blocks.lent;
+
+    while (lent->to) {
+        uint32_t interrupts = snug_port_mask();
+        const struct snug_extent now = *lent;
+
+        snug_port_restore(interrupts);
+        for (snug_address at = now.from; at < now.to; at = snug_fixed_extent(at).to) {
+            snug_set_start(&snug_heap.space, at);
+        }
+        *snug_header_of(headroom.rest.from) =
+            snug_fixed_header(SNUG_KIND_FIXED_BYTES, now.from - headroom.rest.from);
+        interrupts = snug_port_mask();
+        lent->to = lent->from == now.from ? 0 : now.from;
+        snug_port_restore(interrupts);
+    }
+}
+
+static void *take_from_headroom(size_t data_bytes)
+{
+    void *const block = lend_block(data_bytes);
+
+    settle_lent_blocks();
+    return block;
+}
+
+/* Under the lock: makes `block`, which may be NULL, the headroom, and frees the old one. */
+static void replace_headroom(void *block)
+{
+    const struct snug_extent rest =
+        block ? snug_fixed_extent((snug_address)block) : (struct snug_extent){0, 0};
+    struct snug_extent old;
+
+    if (block) {
+        *snug_header_of(rest.from) = snug_fixed_header(SNUG_KIND_FIXED_BYTES, rest.to - rest.from);
+    }
+    for (bool is_settled = false; !is_settled;) {
+        settle_lent_blocks();
+
+        const uint32_t interrupts = snug_port_mask();
+        old = headroom.rest;
+        if ((is_settled = !snug_blocks.lent.to)) {
+            headroom.rest = rest;
+        }
+        snug_port_restore(interrupts);
+    }
+    if (old.from) {
+        snug_join(old.from, old.to, &snug_heap.space);
+    }
+}
+
+static bool is_made_up(void)
+{
+    return headroom.rest.to - headroom.rest.from >= headroom.wanted_bytes;
+}
+
+static void *take_headroom_of(size_t bytes)
+{
+    return snug_heap.space.bins && bytes >= SNUG_LEAST_CHUNK_BYTES
+               ? snug_take_block(bytes - SNUG_HEADER_BYTES - SNUG_GUARD_BYTES, NULL,
+                                 &snug_heap.space)
+               : NULL;
+}
+
+/* If no piece is large enough, it takes the largest, and leaves enough others among the chunks. */
+static void make_up_headroom(enum snug_event event)
+{
+    struct snug_space *const space = &snug_heap.space;
+    const size_t bytes = headroom.wanted_bytes;
+
+    (void)event;
+    if (is_made_up() || snug_heap.phase == SNUG_GIVING_WAY) {
+        return;
+    }
+
+    void *block = take_headroom_of(bytes);
+    if (!block && snug_grow(space, bytes, true)) {
+        block = take_headroom_of(bytes);
+    }
+    if (!block) {
+        replace_headroom(NULL);
+        while (!(block = take_headroom_of(bytes)) &&
+               snug_blocks.held_bytes - snug_blocks.used_bytes < bytes &&
+               snug_grow(space, SNUG_LEAST_CHUNK_BYTES, true)) {
+        }
+
+        const struct snug_extent chunk = snug_large_chunk(space->bins);
+        block = block ? block : take_headroom_of(chunk.to - chunk.from);
+    }
+    replace_headroom(block);
+}
+
+bool snug_set_headroom(size_t size_bytes)
+{
+    static const struct snug_hooks hooks = {.on = make_up_headroom, .events = SNUG_EVENT(END)};
+    static const struct snug_headroom_hooks for_blocks = {settle_lent_blocks, take_from_headroom};
+
+    if (!snug_may_call() || size_bytes >= snug_heap.space.end - snug_heap.space.base) {
+        return false;
+    }
+    snug_lock();
+
+    const bool may = !snug_is_collecting();
+    if (may) {
+        snug_attach_blocks();
+        (void)snug_attach(&headroom.feature, sizeof headroom, &hooks);
+        snug_blocks.headroom = &for_blocks;
+        headroom.wanted_bytes =
+            size_bytes ? snug_block_bytes(size_bytes) + SNUG_LEAST_CHUNK_BYTES : 0;
+        replace_headroom(NULL);
+    }
+    snug_unlock();
+    if (may) {
+        snug_collect();
+    }
+    return may && is_made_up();
+}
+
+void *snug_try_fixed(size_t size_bytes)
+{
+    void *block = NULL;
+
+    if (size_bytes >= SNUG_MAX_REGION_BYTES || !snug_heap.space.bins) {
+        return NULL;
+    }
+    if (snug_port_in_interrupt() || snug_heap.lock_depth) {
+        return SNUG_CHECKED ? NULL : lend_block(size_bytes);
+    }
+    snug_lock();
+    (void)snug_catch_up();
+    if ((block = snug_take_block(size_bytes, NULL, &snug_heap.space))) {
+        *snug_header_of((snug_address)block) += SNUG_KIND_FIXED_BYTES - SNUG_KIND_FIXED_SCANNED;
+    } else {
+        block = take_from_headroom(size_bytes);
+    }
+    if (SNUG_CHECKED && block) {
+        snug_checked_dress((snug_address)block, size_bytes, SNUG_KIND_FIXED_BYTES);
+    }
+    snug_unlock();
+    return block;
+}
