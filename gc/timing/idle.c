@@ -28,20 +28,27 @@ static struct {
     snug_address look_at;
     size_t calls_to_skip;
     uint32_t collections;
+    int32_t usual_batch;
 } idling;
 
 /* The bytes in all holes, unless it has to give way. */
-static size_t measure_holes(void)
+static SNUG_FAST size_t measure_holes(void)
 {
+    int32_t credit = 0;
     size_t bytes = 0;
     size_t holes = 0;
 
     SNUG_EACH_SPACE(space) {
-        for (const struct snug_hole *hole = space->holes; hole && !idling.gives_way;
-             hole = hole->next) {
-            bytes += snug_hole_extent(hole).to - (snug_address)hole;
-            holes++;
-            (void)snug_pace(2);
+        for (const struct snug_hole *hole = space->holes; hole; hole = hole->next, holes++) {
+            const uint32_t header = *snug_header_of((snug_address)hole);
+
+            if (SNUG_UNLIKELY(!snug_hole_is_sound(hole, header))) {
+                snug_damaged((snug_address)hole);
+            }
+            bytes += snug_field_bytes(header);
+            if (SNUG_UNLIKELY(--credit < 0) && (credit = snug_poll(), idling.gives_way)) {
+                break;
+            }
         }
     }
     idling.calls_to_skip = holes / HOLES_FOR_EACH_CALL;
@@ -55,29 +62,36 @@ static snug_address run_position(void)
                                  : snug_heap.space.base;
 }
 
-/* Takes what the run has passed over out of the supply. Only a filler that was a hole has a size.
- */
+/* The size of the filler at `item` if it has a hole's check, or no room for one; else 0. */
+static size_t former_hole_bytes(snug_address item)
+{
+    const size_t bytes = snug_search_end(&snug_heap.space, item) - item;
+
+    (void)snug_pace(3);
+    return bytes == SNUG_GRANULE_BYTES ||
+                   snug_hole_is_sound((const struct snug_hole *)item, *snug_header_of(item))
+               ? bytes
+               : 0;
+}
+
+/* Takes what the run has passed over out of the supply. */
 static void discount_waste(snug_address position)
 {
-    const struct snug_space *const space = &snug_heap.space;
-
     while (idling.searched > position && !idling.gives_way) {
         const snug_address origin = snug_block_origin(idling.searched - 1);
-        uint32_t starts = snug_block_of(space, origin)->starts;
+        uint32_t starts = snug_block_of(&snug_heap.space, origin)->starts;
 
+        (void)snug_pace(starts ? 20 : 2);
         while (starts) {
             const snug_address item = snug_take_highest(origin, &starts);
 
-            if (item < idling.searched && item >= position &&
-                *snug_header_of(item) - SNUG_KIND_FREE - 1 < SNUG_FIELD_MASK) {
-                const size_t waste = snug_search_end(space, item) - item;
+            if (item < idling.searched && snug_is_free(*snug_header_of(item)) && item >= position) {
+                const size_t waste = former_hole_bytes(item);
 
                 idling.supply_bytes -= waste < idling.supply_bytes ? waste : idling.supply_bytes;
             }
-            (void)snug_pace(2);
         }
         idling.searched = origin > position ? origin : position;
-        (void)snug_pace(1);
     }
 }
 
@@ -145,6 +159,8 @@ static void follow_collection(enum snug_event event)
         idling.supply_bytes = measure_holes();
         idling.searched = run_position();
         idling.calls_to_skip = 0;
+    } else if (event == SNUG_ON_SETTLE && idling.is_stepping) {
+        snug_heap.batch = idling.usual_batch; /* it is too late to give way */
     } else if (event == SNUG_ON_PINNED && idling.is_stepping) {
         size_t budget = idling.budget_bytes;
 
@@ -170,8 +186,8 @@ static void count_idle(struct snug_stats *stats)
 static void lock_for_idle(void)
 {
     static const struct snug_hooks hooks = {.on = follow_collection,
-                                            .events = SNUG_EVENT(PINNED) | SNUG_EVENT(END) |
-                                                      SNUG_EVENT(POLL),
+                                            .events = SNUG_EVENT(SETTLE) | SNUG_EVENT(PINNED) |
+                                                      SNUG_EVENT(END) | SNUG_EVENT(POLL),
                                             .count = count_idle};
 
     snug_lock();
@@ -191,8 +207,7 @@ static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
     (void)a, (void)b;
     lock_for_idle();
     if (!snug_is_collecting()) {
-        const int32_t batch = snug_heap.batch;
-
+        idling.usual_batch = snug_heap.batch;
         snug_heap.batch = snug_heap.credit = SNUG_SHORT_BATCH;
         idling.is_stepping = true;
         is_due = collection_is_due();
@@ -203,24 +218,34 @@ static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
             idling.collections += !idling.gives_way;
         }
         idling.is_stepping = idling.gives_way = false;
-        snug_heap.batch = batch;
+        snug_heap.batch = idling.usual_batch;
     }
     snug_unlock();
     return is_due ? &idling : NULL;
 }
 
+/* What a chip that wakes for every tick pays. A race only makes it look sooner or later. */
+static bool is_too_soon(void)
+{
+    const uint32_t interrupts = snug_port_mask();
+    const snug_address hole = (snug_address)snug_heap.run.holes;
+    const uint32_t header = hole ? *snug_header_of(hole) : 0;
+    const size_t granules = (size_t)(snug_heap.run.cursor - snug_heap.run.limit);
+
+    snug_port_restore(interrupts);
+
+    const size_t calls_to_skip = idling.calls_to_skip;
+    if (calls_to_skip && hole > idling.look_at) {
+        idling.calls_to_skip = calls_to_skip - 1;
+        return true;
+    }
+    return idling.feature.hooks &&
+           2 * (granules * SNUG_GRANULE_BYTES + snug_field_bytes(header)) >= idling.supply_bytes;
+}
+
 bool snug_idle(void)
 {
-    if (!snug_may_call()) {
-        return false;
-    }
-    /* With no lock: a race only makes it look sooner or later. */
-    const size_t calls_to_skip = idling.calls_to_skip;
-    if (calls_to_skip && (snug_address)snug_heap.run.holes > idling.look_at) {
-        idling.calls_to_skip = calls_to_skip - 1;
-        return false;
-    }
-    return snug_port_enter(0, 0, idle_step);
+    return snug_may_call() && !is_too_soon() && snug_port_enter(0, 0, idle_step);
 }
 
 void snug_set_idle(size_t move_budget_bytes, bool (*work_waiting)(void))

@@ -10,19 +10,23 @@ static struct {
     void (*feed)(void);
 } watchdog;
 
-static void feed_watchdog(enum snug_event event)
+/* In a search between collections. The heap must refuse the hook's calls here too. */
+static SNUG_APART void feed_at_rest(void)
 {
-    (void)event;
-    if (!watchdog.feed) {
-        return;
-    }
-    if (SNUG_LIKELY(snug_is_collecting())) {
-        watchdog.feed();
-    } else if (!snug_heap.run_is_lent) {
-        /* A search between collections. The heap must refuse the hook's calls here too. */
+    if (!snug_heap.run_is_lent) {
         snug_heap.phase = SNUG_RECLAIMING;
         watchdog.feed();
         snug_heap.phase = SNUG_AT_REST;
+    }
+}
+
+static SNUG_FAST void feed_watchdog(enum snug_event event)
+{
+    (void)event;
+    if (SNUG_LIKELY(snug_is_collecting())) {
+        watchdog.feed();
+    } else {
+        feed_at_rest();
     }
 }
 
@@ -30,10 +34,12 @@ void snug_on_collecting(void (*feed)(void))
 {
     static const struct snug_hooks hooks = {
         .on = feed_watchdog, .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(POLL) | SNUG_EVENT(END)};
+    static const struct snug_hooks no_hooks = {.events = 0};
 
     if (snug_may_call()) {
         snug_lock();
         (void)snug_attach(&watchdog.feature, sizeof watchdog, &hooks);
+        watchdog.feature.hooks = feed ? &hooks : &no_hooks;
         watchdog.feed = feed;
         snug_heap.batch = snug_heap.credit = feed ? SNUG_SHORT_BATCH : SNUG_ENDLESS_BATCH;
         snug_unlock();

@@ -186,7 +186,8 @@ static void a_suspended_bank_is_not_touched_and_loses_nothing(void)
         CHECK(list_length(0) == 70 && live_bytes() == before);
         held[0] = NULL;
         CHECK_EQ(live_bytes(), 0);
-        CHECK(place_of(snug_bytes(7000)) == 0 && place_of(snug_bytes(7000)) == 1);
+        CHECK_EQ(place_of(snug_bytes(7000)), 0);
+        CHECK_EQ(place_of(snug_bytes(7000)), 1);
     }
 }
 

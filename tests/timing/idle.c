@@ -42,7 +42,7 @@ static void it_notices_the_half_way_point_among_many_holes(void)
         const uint32_t collections = snug_stats().collections;
         const size_t supply = snug_stats().free_bytes;
         size_t used = 0;
-        for (; !snug_idle(); used += request + 4) {
+        for (; !snug_idle(); used += request + 4 + 8 * SNUG_CHECKED) {
             CHECK(snug_bytes(request));
         }
         CHECK(used > supply * 3 / 8 && used < supply * 3 / 4);
