@@ -121,7 +121,7 @@ static void share_with_objects(enum snug_event event)
         snug_blocks.used_bytes = snug_heap.live_bytes -= chunk_bytes;
     }
     SNUG_EACH_SPACE(space) {
-        if (event == SNUG_ON_SETTLE) {
+        if (event == SNUG_ON_KEEP) {
             keep_blocks(space);
         } else if (event == SNUG_ON_OBJECTS) {
             make_room_for_objects(space);
@@ -178,7 +178,7 @@ static struct snug_extent cut_lowest_hole(struct snug_space *space, size_t least
 void snug_attach_blocks(void)
 {
     static const struct snug_hooks hooks = {.on = share_with_objects,
-                                            .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(SETTLE) |
+                                            .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(KEEP) |
                                                       SNUG_EVENT(END) | SNUG_EVENT(OBJECTS),
                                             .roots = show_blocks,
                                             .count = count_chunks};

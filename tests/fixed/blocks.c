@@ -331,7 +331,7 @@ static void blocks_come_from_the_right_bank(void)
     static uint64_t dma[HEAP_BYTES / 32];
 
     CHECK_EQ(snug_add_bank(&bank, dma, sizeof dma, SNUG_MEMORY_DMA), SNUG_OK);
-    CHECK(snug_bytes(8)); /* with no objects, blocks keep what they have had */
+    CHECK(grow_chain(1, 0)); /* with no objects, blocks keep what they have had */
 
     const size_t before = snug_stats().free_bytes;
     void *buffer = snug_fixed_with(100, 64, false, SNUG_MEMORY_DMA);
