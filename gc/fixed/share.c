@@ -22,7 +22,7 @@ static size_t piece_bytes(const struct snug_space *space)
 static snug_address next_fixed_item(const struct snug_space *space, snug_address at)
 {
     for (;; at = snug_search_end(space, at)) {
-        at = at == space->bins->gap.from ? space->bins->gap.to : at;
+        at = at == space->bins->gap.from && at < space->bins->gap.to ? space->bins->gap.to : at;
         if (at == space->end || !snug_pace(3)) {
             return space->end;
         }
@@ -88,12 +88,17 @@ static void keep_blocks(struct snug_space *space)
         kept_to = to;
         kept++;
     }
-    if (kept == 1 && space->bins != &snug_blocks.bins) {
+    if (!space->bins) {
+        return;
+    }
+    if (snug_heap.phase == SNUG_GIVING_WAY) {
+        space->bins->gap.to = 0; /* the chunk that ended it may be gone */
+    } else if (kept == 1 && space->bins != &snug_blocks.bins) {
         /* All that is left in a bank is its bins. */
         *snug_header_of((snug_address)space->bins) = SNUG_KIND_FREE;
         snug_drop(space, (snug_address)space->bins);
         space->bins = NULL;
-    } else if (space->bins) {
+    } else {
         space->bins->gap = space->end - kept_to >= gap.to - gap.from
                                ? (struct snug_extent){kept_to, space->end}
                                : gap;

@@ -1,5 +1,6 @@
 /* A library on Snug's malloc. */
 #include "heap.h"
+#include "heap/state.h"
 #include "snug_check.h"
 
 const bool heap_is_snug = true;

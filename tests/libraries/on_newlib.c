@@ -1,6 +1,6 @@
 /* A library on newlib's own malloc, to compare. */
 #include "heap.h"
-#include "snug_internal.h"
+#include "heap/state.h"
 
 #include <malloc.h>
 
