@@ -25,7 +25,7 @@ counted_run = $(call run_program,$1)@host64$(subst $(space),,$(addprefix +, \
 # Left out are scripts and other suites; programs that end in a crash, and so write no counts;
 # those with tasks, whose preemption tears the counts and differs from run to run; and these few,
 # which take long and reach nothing of their own.
-uncounted := compilers_% soak_% damage@% gc-declarations-cpp@% gc-capacity@% model@%+depth1
+uncounted := compilers_% soak_% damage@% data-declarations-cpp@% gc-capacity@% model@%+depth1
 is_uncounted = $(strip $($1.command) $(foreach name,$1 $(call run_program,$1), \
     $($(name).suite) $($(name).status) $(filter kernel,$($(name).uses))))
 counted_runs := $(sort $(foreach t,$(filter-out $(uncounted),$(TESTS)), \

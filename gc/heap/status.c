@@ -23,8 +23,7 @@ const char *snug_status_text(enum snug_status status)
         return "cannot find the static data: call snug_init_with, and set data and bss in its "
                "layout";
     case SNUG_TOO_MANY_TYPES:
-        return "more than 507 types are declared; one in a header counts for each file that "
-               "allocates it";
+        return "more than 507 types are declared; declare each once, in a header if files share it";
     case SNUG_BAD_ROOT:
         return "a SNUG_ROOT is not aligned; take it out of its packed struct";
     case SNUG_BAD_CONTEXT:

@@ -8,9 +8,8 @@ gc_test = $(call program,$(gc_name),tests/gc/$1)$(eval $(gc_name).uses += gc_tes
 gc_boards := $(HOSTS) microbit mps2-an385 sifive_e
 
 $(foreach name,places stack capacity,$(call gc_test,$(name).c,$(HOSTS) $(EMULATED)))
-$(foreach name,pointers declarations marking minor pins resizing discarding exhaustion statistics \
+$(foreach name,pointers marking minor pins resizing discarding exhaustion statistics \
     starting refusals mixing,$(call gc_test,$(name).c,$(gc_boards)))
-$(call gc_test,declarations.cpp,host64 mps2-an385)
 $(foreach name,races feature_races,$(call gc_test,$(name).c,$(HOSTS))$(eval \
     gc-$(name).sources += tests/gc/race.c))
 $(call gc_test,reports.c,host64)
@@ -35,6 +34,3 @@ $(call gc_variant,early-alloc,before_main.c,'-DFIRST_CALL=snug_alloc(64)',host64
 $(call gc_variant,early-new,before_main.c,'-DFIRST_CALL=snug_new(node)',host64)
 $(call gc_variant,early-try,before_main.c,'-DFIRST_CALL=snug_try_new(node)',host64)
 tests/gc/before_main.c.lint_flags := '-DFIRST_CALL=snug_new(node)'
-
-$(call script,gc-compile-time,python3 tests/gc/test_compile_time.py)
-PACKAGES += clang g++

@@ -383,7 +383,8 @@ template <bool is_last> struct KeepLive : PassInfoMixin<KeepLive<is_last>> {
             return PreservedAnalyses::all();
         }
         for (Function &function : module) {
-            if (!function.isDeclaration()) {
+            /* Those in this section never run, and ask the optimiser about a declared type. */
+            if (!function.isDeclaration() && function.getSection() != ".text.snug_checks") {
                 tie_integers(function, !is_last);
                 if (is_last) {
                     const Pointers tied(function);

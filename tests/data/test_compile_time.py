@@ -1,6 +1,8 @@
 """Declarations that cannot be right do not compile, and say why, in C and C++."""
 import re
+import shlex
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -14,6 +16,8 @@ FLAGS = ["-fsyntax-only", "-ffreestanding", "-DSNUG_COMPILER_FLAGS_SET", "-Igc",
 
 FIELD = "a declared field must be a pointer"
 ALIGNED = "must be aligned"
+TAIL = "must be a flexible array, and come last"
+CLASS = "needs snug::make"
 ROOT = "a root must be a pointer"
 
 # Each has a twin that differs only in the mistake, and must compile.
@@ -36,10 +40,25 @@ MISTAKES = [
     ("struct s { %s f; char t[]; }; SNUG_FLEX_TYPE(s, t, struct s, f);", "void *", "long", FIELD),
     ("struct __attribute__((aligned(%s))) s { void *f; }; SNUG_TYPE(s, struct s, f);",
      "8", "16", "aligned to 8 bytes"),
+    ("struct s { void *f[2]; }; SNUG_TYPE(s, struct s, f[%s]);", "1", "2", "inside its struct"),
+    ("struct s { long n; void %s; }; SNUG_FLEX_TYPE(s, t, struct s);", "*t[]", "**t", TAIL),
+    ("struct s { void *t[1]; %s }; SNUG_FLEX_TYPE(s, t, struct s);", "", "long n;", TAIL),
     ("static %s r; SNUG_ROOT(r);", "void *", "uintptr_t", ROOT),
     ("static %s r[8]; SNUG_ROOT(r);", "char *", "char", ROOT),
     ("static struct { void *p; } r; SNUG_ROOT(%s);", "r.p", "r", ROOT),
 ]
+CPP_MISTAKES = [
+    ("struct s { s *f; %s int g(); }; SNUG_TYPE(s, s, f);", "", "virtual", CLASS),
+    ("struct s { s *f; %s }; SNUG_TYPE(s, s, f);", "s();", "~s();", CLASS),
+    ("struct text { char *at; %s }; struct s { text t; }; SNUG_EXACT_TYPE(s, s);",
+     "", "text(const text &);", CLASS),
+]
+UNION = """struct s {
+    char *plain, *volatile shared, *list[2];
+    union { char *text; long number; } as;
+    union { double real; void *data; };
+};
+SNUG_TYPE(s, struct s, plain, shared, list%s);"""
 
 
 def compile_text(compiler, text, flags=()):
@@ -54,14 +73,28 @@ def with_header(text):
 class Declarations(unittest.TestCase):
     def test_each_mistake_is_refused_with_its_reason(self):
         for compiler in COMPILERS:
-            for template, right, wrong, reason in MISTAKES:
+            mistakes = MISTAKES + (CPP_MISTAKES if "++" in compiler else [])
+            twins = "\n".join(re.sub(r"\b(s|r|text)\b", rf"\g<1>{number}", template % right)
+                              for number, (template, right, _, _) in enumerate(mistakes))
+            result = compile_text(compiler, with_header(twins))
+            self.assertEqual(result.returncode, 0, result.stderr)
+            for template, _, wrong, reason in mistakes:
                 with self.subTest(compiler=compiler, text=template % wrong):
-                    twin = compile_text(compiler, with_header(template % right))
-                    self.assertEqual(twin.returncode, 0, twin.stderr)
                     result = compile_text(compiler, with_header(template % wrong))
-                    self.assertNotEqual(result.returncode, 0)
                     errors = [line for line in result.stderr.splitlines() if "error" in line]
                     self.assertIn(reason, "\n".join(errors))
+
+    def test_an_optimised_build_refuses_a_member_of_a_union(self):
+        for compiler, command in COMPILERS.items():
+            for field in "", ", as.text", ", data":
+                with self.subTest(compiler=compiler, field=field):
+                    flags = shlex.split(sys.argv[1 if command[0] == "gcc" else 2])
+                    result = subprocess.run(
+                        [*command, *flags, "-Os", "-Igc", "-Iarch", "-c", "-o/dev/null", "-"],
+                        input=with_header(UNION % field), text=True, capture_output=True,
+                        check=False)
+                    self.assertEqual(result.returncode != 0, bool(field), result.stderr)
+                    self.assertEqual("needs SNUG_VARIANT_TYPE" in result.stderr, bool(field))
 
     def test_impossible_options_are_refused(self):
         for option in "SNUG_MARK_STACK_DEPTH=0", "SNUG_CHECKED=2":
@@ -101,4 +134,4 @@ class Declarations(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(argv=sys.argv[:1])

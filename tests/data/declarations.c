@@ -1,5 +1,5 @@
 /* Real structs can be declared. This file is also compiled as C++, by declarations.cpp. */
-#include "support.h"
+#include "gc/support.h"
 
 #include <string.h>
 

@@ -1,0 +1,15 @@
+# Declarations, tagged unions, strings, vectors and C++.
+
+# $(call data_test,SOURCE,BOARDS[,CONFIGS])
+data_name = data-$(subst .,-,$(1:.c=))
+data_test = $(call program,$(data_name),tests/data/$1)$(eval $(data_name).uses += gc_test)$(call test,$(data_name),$2,$3)
+
+$(call data_test,declarations.c,$(HOSTS) microbit mps2-an385)
+$(call data_test,declarations.cpp,host64 mps2-an385)
+
+# The flags depend on settings that are read later, so they are expanded when a test is listed.
+data_flags = '$(SNUG_CFLAGS_gcc)' '$(SNUG_CFLAGS_clang)'
+$(foreach name,compile-time shared,$(call script,data-$(name),,$(BUILD)/plugins/clang.so))
+data-compile-time.command = python3 tests/data/test_compile_time.py $(data_flags)
+data-shared.command = python3 tests/data/test_shared.py $(data_flags)
+PACKAGES += clang g++ lld
