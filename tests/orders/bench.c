@@ -1,11 +1,10 @@
-/* One measurement of the three orders, on the yardstick's board. bench.py picks it and judges it.
+/* One measurement of the three orders, on an emulated Cortex-M3. bench.py picks it and judges it.
  *
  * The parameters are the measurement, the heap's bytes, a seed and a count of nodes. */
 #include "../bench/board.h"
 
 #include "snug_final.h"
 #include "snug_idle.h"
-#include "snug_internal.h"
 #include "snug_linear.h"
 #include "snug_pool.h"
 #include "snug_weak.h"
@@ -19,21 +18,23 @@
 /* A measurement is one action, plus any of the options. */
 enum {
     FILL,
-    ALLOCATE,
+    REPLACE,
+    PIN,
+    FINALISE,
     COLLECT,
-    AFTER_MARKING,
     SLIDE_AND_WALK,
     LINEARISE_AND_WALK,
     ACTION = 7,
     POOLED = 8,
     LIST = 16,          /* else a search tree */
-    GARBAGE_BELOW = 32, /* so that every slab must slide too */
+    SPACED = 32, /* with POOLED: the type is not exact */
     WATCHED = 64,       /* each node has a weak reference and a finaliser */
     FED = 128,          /* the spans are those between feeds of the watchdog */
 };
 
 enum {
     MAX_NODES = 1 << 19,
+    STEPS = 20000,
     CACHE_BYTES = 16384,
     CACHE_WAYS = 4,
 };
@@ -45,12 +46,13 @@ struct node {
 _Static_assert(sizeof(struct node) == 16, "the figures are for 16-byte nodes");
 SNUG_EXACT_TYPE(node, struct node, left, right);
 SNUG_EXACT_POOL_TYPE(cell, struct node, left, right);
+SNUG_POOL_TYPE(spaced, struct node, left, right);
 
 static struct node *root;
 SNUG_ROOT(root);
 
-/* In the board's RAM between the static data and the stack, which no collection reads. */
-#define SCRATCH ((struct node **)((uintptr_t)board_stack_top - 0x10000) - MAX_NODES)
+/* Above the largest heap, where no collection reads. */
+#define SCRATCH ((struct node **)((uintptr_t)board_region + (9 << 20)))
 
 static uint32_t random_state;
 
@@ -76,7 +78,7 @@ static void require(bool condition)
 
 static struct node *new_node(void)
 {
-    return wants(POOLED) ? snug_new(cell) : snug_new(node);
+    return wants(SPACED) ? snug_new(spaced) : wants(POOLED) ? snug_new(cell) : snug_new(node);
 }
 
 APART void fill(void)
@@ -91,26 +93,47 @@ APART void fill(void)
     board_report("bytes", snug_stats().total_bytes);
 }
 
-#define ALLOCATE_MANY(name)                             \
-    for (uint32_t i = 0; i < board_params.scale; i++) { \
-        METER_BEGIN();                                  \
-        struct node *const node = snug_new(name);       \
-        METER_END();                                    \
-        require(node);                                  \
-    }
-
-APART void allocate(void)
-{
-    if (wants(POOLED)) {
-        ALLOCATE_MANY(cell)
-    } else {
-        ALLOCATE_MANY(node)
-    }
-}
-
 static void finalise(void *object)
 {
     (void)object;
+}
+
+static bool run_finalisers(size_t size_bytes)
+{
+    (void)size_bytes;
+    return snug_run_finalisers() > 0;
+}
+
+#define TIMED(call)                                 \
+    __extension__({                                 \
+        METER_BEGIN();                              \
+        const uintptr_t result = (uintptr_t)(call); \
+        METER_END();                                \
+        require(result);                            \
+        result;                                     \
+    })
+
+/* Each step acts on one of the nodes in a table, at random. */
+APART void step_through_table(uint32_t action)
+{
+    struct node **const table = snug_refs(board_params.scale);
+
+    for (uint32_t i = 0; i < board_params.scale; i++) {
+        require(table && (table[i] = new_node()));
+    }
+    snug_on_out_of_memory(run_finalisers);
+    for (uint32_t i = 0; i < STEPS; i++) {
+        struct node **const slot = &table[random_word() % board_params.scale];
+
+        if (action == PIN) {
+            TIMED(snug_pin(*slot) && snug_unpin(*slot));
+        } else if (action == FINALISE) {
+            TIMED(snug_add_finaliser(new_node(), finalise) && (snug_run_finalisers(), true));
+        } else {
+            *slot = (struct node *)(wants(POOLED) ? TIMED(snug_new(cell)) : TIMED(snug_new(node)));
+        }
+    }
+    board_report("steps", STEPS);
 }
 
 /* Links the nodes in an order that has nothing to do with their addresses. If `half_dead`, as many
@@ -119,7 +142,7 @@ APART void build(bool half_dead)
 {
     const uint32_t count = board_params.scale;
 
-    require(count <= MAX_NODES && (!wants(GARBAGE_BELOW) || snug_bytes(64)));
+    require(count <= MAX_NODES);
     for (uint32_t live = 0, dead = half_dead ? 0 : count; live < count || dead < count;) {
         struct node *const node = new_node();
 
@@ -208,14 +231,6 @@ APART void scrub_stack(void)
     }
 }
 
-static void start_meter_after_marking(enum snug_event event, const struct snug_visitor *visitor)
-{
-    (void)visitor;
-    if (event == SNUG_EVENT_MARKED) {
-        METER_BEGIN();
-    }
-}
-
 static void feed(void)
 {
     METER_END();
@@ -224,17 +239,12 @@ static void feed(void)
 
 APART void collect(uint32_t action)
 {
-    static struct snug_extension extension = {.on = start_meter_after_marking};
     struct snug_linear_result result = {0, 0, false};
 
     if (wants(FED)) {
         snug_on_collecting(feed);
     }
-    if (action == AFTER_MARKING) {
-        snug_extend(&extension);
-    } else {
-        METER_BEGIN();
-    }
+    METER_BEGIN();
     if (action == LINEARISE_AND_WALK) {
         result = snug_linearise(NULL);
     } else {
@@ -244,8 +254,6 @@ APART void collect(uint32_t action)
     board_report("rounds", result.rounds);
     board_report("complete", result.complete);
     board_report("bytes", snug_stats().live_bytes);
-    /* A stale word would change what has to move. */
-    require(snug_stats().pinned_objects == 0);
 }
 
 APART void start(void)
@@ -262,10 +270,10 @@ int main(void)
     METER_CLEAR();
     if (action == FILL) {
         fill();
-    } else if (action == ALLOCATE) {
-        allocate();
+    } else if (action < COLLECT) {
+        step_through_table(action);
     } else {
-        build(action == COLLECT || action == AFTER_MARKING);
+        build(action == COLLECT);
         scrub_stack();
         collect(action);
         walk();

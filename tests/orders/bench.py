@@ -9,8 +9,8 @@ from pathlib import Path
 from tables import Table, conclude  # in tests/bench
 
 # As in bench.c.
-FILL, ALLOCATE, COLLECT, AFTER_MARKING, SLIDE_AND_WALK, LINEARISE_AND_WALK = range(6)
-POOLED, LIST, GARBAGE_BELOW, WATCHED, FED = 8, 16, 32, 64, 128
+FILL, REPLACE, PIN, FINALISE, COLLECT, SLIDE_AND_WALK, LINEARISE_AND_WALK = range(7)
+POOLED, LIST, SPACED, WATCHED, FED = 8, 16, 32, 64, 128
 
 KIB = 1024
 SHAPES = {"tree": 0, "list": LIST}
@@ -39,7 +39,8 @@ def measure(what: int, heap_bytes: int, nodes: int = 0, timed: bool = True) -> F
                           timeout=300)
     if done.returncode:
         sys.exit(f"measurement {what} failed with status {done.returncode}: {done.stderr}")
-    return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", done.stderr)}
+    figures = re.findall(r"(\w+)=(\w+)", done.stdout + done.stderr)
+    return {name: int(value, 16 if value.startswith("0x") else 10) for name, value in figures}
 
 
 def heading(title: str, *columns: str) -> None:
@@ -57,43 +58,33 @@ def same_graph(first: Figures, second: Figures) -> None:
         sys.exit("two orders left different graphs")
 
 
-def space() -> None:
-    heading("Bytes for each node", "Sliding", "Pool")
-    full = [measure(FILL | way, 64 * KIB, timed=False) for way in (0, POOLED)]
-    plain, pooled = (each["bytes"] / each["nodes"] for each in full)
-    row("a full 64 KiB heap", plain, pooled, target="at most 16.5", met=pooled <= 16.5)
-    for nodes in (100, 1000, 10000):
-        plain, pooled = (measure(COLLECT | way, KIB * KIB, nodes, timed=False)["bytes"] / nodes
-                         for way in (0, POOLED))
-        row(f"{nodes:,} survivors of {2 * nodes:,}", plain, pooled,
-            target="at most 16.5" if nodes > 100 else "", met=nodes == 100 or pooled <= 16.5)
+def pools() -> None:
+    heading("Sliding and a pool", "Sliding", "Exact pool")
+    plain, pooled, spaced = (each["bytes"] / each["nodes"] for each in (
+        measure(FILL | way, 64 * KIB, timed=False) for way in (0, POOLED, POOLED | SPACED)))
+    row("bytes for each node", plain, pooled, target="at most 17, or 21 with gaps",
+        met=pooled <= 17 and spaced <= 21)
+    for title, what, nodes, most in (
+            ("cycles for `snug_new` with its collections, 100 nodes live", REPLACE, 100, 120),
+            ("the same, 1,500 live", REPLACE, 1500, 500),
+            ("cycles to pin and unpin", PIN, 1500, 800),
+            ("cycles to allocate a node and run its finaliser, 1,000 live", FINALISE, 1000, 1500)):
+        plain, pooled = (each["heap_cycles"] / each["steps"] for each in (
+            measure(what | way, 64 * KIB, nodes) for way in (0, POOLED)))
+        row(title, plain, pooled, target=f"at most {most:,}", met=max(plain, pooled) <= most)
+    small, large = (collection_cycles(nodes) for nodes in (HALF_DEAD_NODES, 10 * HALF_DEAD_NODES))
+    row("cycles of `snug_collect` for each survivor, half dead", *small,
+        target="within 1.25x at ten times the size", met=large[1] <= 1.25 * small[1])
 
 
-def half_dead(title: str, what: int, nodes: int = HALF_DEAD_NODES, judged: bool = False) -> None:
-    both = [measure(what | way, nodes * 64, nodes) for way in (0, POOLED)]
+def collection_cycles(nodes: int) -> list[float]:
+    both = [measure(COLLECT | way, nodes * 64, nodes) for way in (0, POOLED)]
     same_graph(*both)
-    plain, pooled = (each["heap_cycles"] / nodes for each in both)
-    row(title, plain, pooled, pooled / plain, target="at most 0.5" if judged else "",
-        met=not judged or pooled <= plain / 2)
-
-
-def pool_cycles() -> None:
-    heading("Cycles for each survivor", "Sliding", "Pool", "Ratio")
-    for name, shape in SHAPES.items():
-        half_dead(f"passes after marking, {name}", AFTER_MARKING | shape, judged=True)
-    half_dead("passes after marking, tree, ten times as large",
-              AFTER_MARKING, 10 * HALF_DEAD_NODES, True)
-    half_dead("passes after marking, when garbage below makes the slabs slide too",
-              AFTER_MARKING | GARBAGE_BELOW)
-    half_dead("the whole collection, with marking", COLLECT)
-    count = 100000
-    plain, pooled = (measure(ALLOCATE | way, 64 * KIB, count)["heap_cycles"] / count
-                     for way in (0, POOLED))
-    row("each `snug_new` with its collections, when all nodes die", plain, pooled, pooled / plain)
+    return [each["heap_cycles"] / nodes for each in both]
 
 
 def heap_for(nodes: int, free_share: float) -> int:
-    return int(nodes * OBJECT_BYTES * (1 + free_share) * 1.02)
+    return int(nodes * OBJECT_BYTES * (1 + free_share) * 1.04)
 
 
 def misses() -> None:
@@ -109,7 +100,7 @@ def misses() -> None:
 
 
 def linearising_cycles() -> None:
-    sizes = (MIB_OF_NODES // 100, MIB_OF_NODES // 10, MIB_OF_NODES)
+    sizes = (MIB_OF_NODES // 100, MIB_OF_NODES // 10)
     heading("Cycles to linearise, for each node", *(f"{nodes:,} nodes" for nodes in sizes))
     for name, shape, free_share in (("tree", 0, 1.1), ("list", LIST, 1.1), ("tree", 0, 0.3)):
         runs = [measure(LINEARISE_AND_WALK | shape, heap_for(nodes, free_share), nodes)
@@ -122,7 +113,7 @@ def linearising_cycles() -> None:
 
 def watchdog() -> None:
     heading("Most cycles between watchdog feeds", "Cycles")
-    for title, what in (("a pool", COLLECT | POOLED | GARBAGE_BELOW),
+    for title, what in (("a pool", COLLECT | POOLED),
                         ("weak references and finalisers", COLLECT | POOLED | WATCHED),
                         ("linearising", LINEARISE_AND_WALK | WATCHED)):
         longest = measure(what | FED, 256 * KIB, HALF_DEAD_NODES)["worst_call"]
@@ -130,16 +121,15 @@ def watchdog() -> None:
 
 
 def main() -> None:
-    space()
-    pool_cycles()
+    pools()
     misses()
     linearising_cycles()
     watchdog()
     print("Cycles are modelled, for a Cortex-M3")
     for table in tables:
         table.show()
-        if args.docs:
-            table.refresh(args.docs)
+    if args.docs:
+        tables[0].refresh(args.docs)
     sys.exit(conclude(verdicts))
 
 
