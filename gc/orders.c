@@ -5,4 +5,5 @@
 #include "orders/pool.c"
 #include "orders/trace.c"
 #include "orders/two_finger.c"
+#include "orders/visit.c"
 /* NOLINTEND(bugprone-suspicious-include) */

@@ -31,6 +31,8 @@ bool snug_cancel_finaliser(struct snug_finaliser *finaliser);
  * collection found, the newest runs first. A finaliser may allocate, collect, wait and store its
  * object somewhere; what falls due meanwhile is left for the next call.
  *
+ * It collects first if objects that were given finalisers have taken most of the free memory.
+ *
  * Returns: how many ran; 0 in an interrupt or inside a collection. */
 size_t snug_run_finalisers(void);
 

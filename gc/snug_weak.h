@@ -19,7 +19,8 @@ struct snug_weak;
 struct snug_weak *snug_weak(const void *target);
 
 /* The target, as an ordinary pointer; or NULL once a collection has found nothing but weak
- * references and finalisers leading to it. NULL for `weak` gives NULL.
+ * references and finalisers leading to it. An old object waits for a full one. NULL for `weak`
+ * gives NULL.
  *
  * Cost: constant, with no lock. */
 void *snug_weak_get(const struct snug_weak *weak);

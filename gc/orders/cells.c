@@ -56,9 +56,10 @@ void snug_clear_cells(const struct snug_slab *slab, uint32_t bits)
 /* The entry of `cell`, else an unused one, else NULL. */
 static struct snug_nested_pins *nested_pins_for(snug_address cell)
 {
-    struct snug_nested_pins *unused = NULL;
+    const size_t count = snug_pools.nested_count;
+    struct snug_nested_pins *unused = count < SNUG_NESTED_CELLS ? &snug_pools.nested[count] : NULL;
 
-    for (size_t i = 0; i < SNUG_NESTED_CELLS; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!snug_pools.nested[i].extra) {
             unused = &snug_pools.nested[i];
         } else if (snug_pools.nested[i].cell == cell) {
@@ -113,6 +114,7 @@ static int count_pin_of(struct snug_slab *slab, uint32_t bit, int change)
     if (!pins || pins->extra + change == SNUG_PIN_COUNT) {
         return -change;
     }
+    snug_pools.nested_count += pins == &snug_pools.nested[snug_pools.nested_count];
     pins->cell = cell;
     pins->extra = (uint8_t)(pins->extra + change);
     return 0;

@@ -12,6 +12,8 @@
  * Its field is then the next claimed object while it waits, and its new address once it has had its
  * turn. So the traversal's stack takes no memory. Between rounds there is none, since what waited
  * is just what the placed objects, latest first, still lead to. */
+#include "visit.h"
+
 #include "../collect/collect.h"
 #include "../heap/checks.h"
 #include "../heap/pace.h"
@@ -44,7 +46,7 @@ struct tour {
 /* Under the lock. It lies in a frame that no collection scans. */
 static struct tour *tour;
 
-static snug_address address_in_field(snug_address object)
+SNUG_STEP snug_address address_in_field(snug_address object)
 {
     return tour->space->base + snug_field_bytes(*snug_header_of(object));
 }
@@ -56,7 +58,7 @@ static void set_field_to(snug_address object, snug_address address)
 }
 
 /* The item that `address` lies in, if that is in the space and above the boundary; or else 0. */
-static snug_address item_to_do(snug_address address)
+SNUG_STEP snug_address item_to_do(snug_address address)
 {
     if (address < tour->boundary || address >= tour->space->end) {
         return 0;
@@ -65,7 +67,7 @@ static snug_address item_to_do(snug_address address)
                                                : snug_search_start(tour->space, address);
 }
 
-static bool is_claimed(snug_address item)
+SNUG_STEP bool is_claimed(snug_address item)
 {
     return !snug_is_reached(tour->space, item) && !snug_is_free(*snug_header_of(item));
 }
@@ -80,7 +82,7 @@ static bool is_placeable(struct snug_extent object)
 
 /* ---- Pass 1: the traversal ---- */
 
-static void claim_slots(snug_word *slot, snug_word *end)
+static SNUG_FAST void claim_slots(snug_word *slot, snug_word *end)
 {
     for (; slot < end && snug_pace(4); slot++) {
         const snug_address object = item_to_do(*slot);
@@ -120,7 +122,12 @@ static void visit_item(const struct snug_visitor *visitor, struct snug_extent it
     const uint32_t header = *snug_header_of(item.from);
 
     tour->kind = snug_kind(header);
-    if (snug_holds_pointers(header)) {
+    if (header - SNUG_KIND_DECLARED < snug_heap.simple_kinds) {
+        const struct snug_type *const type = snug_numbered_type(snug_heap.types, header);
+
+        (void)snug_pace((int32_t)type->last_word + 2);
+        snug_visit_one(visitor, type, item.from);
+    } else if (snug_holds_pointers(header)) {
         snug_visit_pointers(visitor, header, item.from, snug_data_end(item));
     }
 }
@@ -229,7 +236,7 @@ static void traverse(void)
 
 /* ---- Passes 2 and 3 ---- */
 
-static void follow_claimed_objects(snug_word *slot, snug_word *end)
+static SNUG_FAST void follow_claimed_objects(snug_word *slot, snug_word *end)
 {
     for (; slot < end && snug_pace(3); slot++) {
         const snug_address item = item_to_do(*slot);

@@ -9,8 +9,8 @@
 #include "../heap/roots.h"
 
 enum {
-    MOST_SLAB_CELL_BYTES = 960, /* so that a slab is not a large object */
-    SLABS_TO_TRY = 8,           /* for snug_try_new */
+    MOST_SLAB_CELL_BYTES = SNUG_MOST_SLAB_BYTES - sizeof(struct snug_slab) - 2 * SNUG_GRANULE_BYTES,
+    SLABS_TO_TRY = 8, /* for snug_try_new */
 };
 
 _Static_assert(sizeof(struct snug_pool_state) <= sizeof((struct snug_pool *)0)->opaque,
@@ -70,6 +70,12 @@ static void make_cells_ready(struct snug_pool_state *pool, struct snug_slab *sla
     snug_clear_cells(slab, snug_free_cells(slab));
     pool->current = slab;
     pool->ready = snug_free_cells(slab);
+    /* A minor collection frees no cell of an old slab, so it gains little once most are there. */
+    if ((snug_address)slab >= snug_heap.old.from &&
+        (snug_pools.old_bytes += snug_count_cells(pool->ready) * pool->stride) >
+            snug_heap.space.free_granules * SNUG_GRANULE_BYTES) {
+        snug_touch((snug_address)slab);
+    }
 }
 
 /* Under the lock: a cell from one of the next `tries` slabs, or NULL. */

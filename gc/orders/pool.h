@@ -14,6 +14,11 @@
 #include "../heap/features.h"
 #include "../snug_pool.h"
 
+enum {
+    SNUG_MOST_SLAB_BYTES = 1016, /* so that a slab is not a large object */
+    SNUG_PENDING_CELLS = 12,
+};
+
 /* Each map has a bit for each cell, highest first. */
 struct __attribute__((may_alias)) snug_slab {
     struct snug_slab *next;
@@ -50,6 +55,11 @@ struct snug_pool_list {
     bool roots_are_marked;
     size_t idle_bytes;     /* in free cells that no allocation needed between two collections */
     size_t unpacked_bytes; /* in free cells that Two-Finger last had to leave */
+    size_t old_bytes;      /* made ready in old slabs, since the last full collection */
+    const struct snug_pool_state *traced; /* its `pending` cells count as traced already */
+    size_t pending_count;
+    snug_address pending[SNUG_PENDING_CELLS];
+    size_t nested_count; /* the entries that have ever been used */
     struct snug_nested_pins {
         snug_address cell;
         uint8_t extra; /* 0 if the entry is unused */
@@ -87,6 +97,15 @@ SNUG_INLINE uint32_t snug_cell_bit(const struct snug_slab *slab, snug_address ad
 SNUG_INLINE uint32_t snug_free_cells(const struct snug_slab *slab)
 {
     return slab->pool->all & ~slab->used;
+}
+
+/* The slab that `address` lies in, or NULL. */
+SNUG_INLINE struct snug_slab *snug_slab_around(const struct snug_space *space, snug_address address)
+{
+    const snug_address item = snug_start_within(space, address, address - SNUG_MOST_SLAB_BYTES);
+
+    return item && snug_kind(*snug_header_of(item)) == SNUG_KIND_CELLS ? (struct snug_slab *)item
+                                                                       : NULL;
 }
 
 /* ---- cells.c ---- */

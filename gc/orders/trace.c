@@ -1,5 +1,6 @@
 /* Pools in a collection: marking cells, and freeing the others. */
 #include "pool.h"
+#include "visit.h"
 
 #include "../collect/collect.h"
 #include "../heap/pace.h"
@@ -29,27 +30,25 @@ static SNUG_FAST bool reach_cell(snug_address owner, snug_address address, bool 
     return bits && !(marked & ~used); /* else it is waiting to be traced already */
 }
 
-/* Shows `visitor` the pointers of one cell. It passes over words that lead to no space. */
-SNUG_STEP SNUG_UNCHECKED_READS void visit_cell(const struct snug_visitor *visitor,
-                                               const struct snug_pool_state *pool, snug_word *cell)
+/* Cells mostly lead to others of their pool, and those need not go by way of the mark stack. */
+static SNUG_FAST void mark_slots_of_cell(snug_word *slot, snug_word *end)
 {
-    const struct snug_type *const type = pool->type;
+    const struct snug_space *const space = &snug_heap.space;
+    struct snug_slab *const slab = end == slot + 1 && snug_in_window(space, *slot) &&
+                                           snug_pools.pending_count < SNUG_PENDING_CELLS
+                                       ? snug_slab_around(space, *slot)
+                                       : NULL;
 
-    if (SNUG_UNLIKELY(type->visit)) {
-        type->visit(type, visitor, (snug_address)cell, (snug_address)cell + type->size_bytes);
+    if (!slab || slab->pool != snug_pools.traced) {
+        snug_marker.slots(slot, end);
         return;
     }
-    for (intptr_t i = 0; i <= type->last_word; i++) {
-        if (!snug_in_space(&snug_heap.space, cell[i]) && (!snug_heap.space.next || !cell[i])) {
-            continue;
-        }
-        if ((int32_t)((uint32_t)type->slots << i) < 0) {
-            if (visitor->slots) {
-                visitor->slots(cell + i, cell + i + 1);
-            }
-        } else if (type->slots & SNUG_SCANS_OTHER_WORDS && visitor->words) {
-            visitor->words(cell + i, cell + i + 1);
-        }
+
+    uint32_t bit = snug_cell_bit(slab, *slot) & slab->used & ~slab->marked;
+    if (bit) {
+        slab->marked |= bit;
+        snug_keep(space, (snug_address)slab);
+        snug_pools.pending[snug_pools.pending_count++] = snug_take_cell(slab, &bit);
     }
 }
 
@@ -57,21 +56,34 @@ SNUG_STEP SNUG_UNCHECKED_READS void visit_cell(const struct snug_visitor *visito
 static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *visitor)
 {
     struct snug_slab *const slab = snug_slab_at(owner);
-    const bool is_marker = visitor->slots == snug_marker.slots;
 
     if (!slab) {
         return; /* the next collection reports it */
     }
-    for (uint32_t bits =
-             slab->pool->all & (is_marker ? slab->marked & ~slab->used : slab->marked | slab->used);
-         bits && snug_pace((int32_t)slab->pool->type->last_word + 2);) {
-        const uint32_t before = bits;
 
-        visit_cell(visitor, slab->pool, (snug_word *)snug_take_cell(slab, &bits));
-        if (is_marker) {
-            slab->used |= before ^ bits;
-            bits = slab->marked & ~slab->used;
+    const struct snug_type *const type = slab->pool->type;
+    const int32_t steps = 2 * (int32_t)type->last_word + 3;
+    if (visitor->slots != snug_marker.slots) {
+        for (uint32_t bits = slab->pool->all & (slab->marked | slab->used);
+             bits && snug_pace(steps);) {
+            snug_visit_one(visitor, type, snug_take_cell(slab, &bits));
         }
+        return;
+    }
+
+    const struct snug_visitor marker = {.words = visitor->words, .slots = mark_slots_of_cell};
+    snug_pools.traced = slab->pool;
+    for (uint32_t waiting; (waiting = slab->marked & ~slab->used);) {
+        uint32_t others = waiting;
+
+        snug_pools.pending[0] = snug_take_cell(slab, &others);
+        for (snug_pools.pending_count = 1; snug_pools.pending_count;) {
+            if (!snug_pace(steps)) {
+                return;
+            }
+            snug_visit_one(&marker, type, snug_pools.pending[--snug_pools.pending_count]);
+        }
+        slab->used |= waiting ^ others;
     }
 }
 
@@ -216,6 +228,7 @@ static void tell_pools(enum snug_event event)
     if (event == SNUG_ON_BEGIN) {
         snug_pools.idle_bytes = 0;
     } else if (event == SNUG_ON_KEEP) {
+        snug_pools.old_bytes = snug_heap.effort == SNUG_MINOR ? snug_pools.old_bytes : 0;
         /* Now, since an interrupt may unpin a cell and store its address at any later moment. */
         snug_pools.roots_are_marked = false;
         show_pinned_cells(&snug_marker);

@@ -5,7 +5,6 @@
 
 #include "../collect/collect.h"
 #include "../heap/pace.h"
-#include "../heap/search.h"
 
 /* Takes the slabs to empty off the pool's list, and returns them. A full one stays where it is. */
 static struct snug_slab *choose_slabs_to_empty(struct snug_pool_state *pool)
@@ -65,20 +64,14 @@ static SNUG_FAST void follow_moved_cells(snug_word *slot, snug_word *end)
 {
     for (; slot < end; slot++) {
         const snug_address address = *slot;
-        struct snug_space *const space = snug_space_of(address);
+        const struct snug_space *const space =
+            snug_in_space(&snug_heap.space, address) ? &snug_heap.space : snug_space_of(address);
+        const struct snug_slab *const slab =
+            snug_pace(4) && space ? snug_slab_around(space, address) : NULL;
+        uint32_t moved = slab && !snug_is_reached(space, (snug_address)slab) && slab->marked
+                             ? snug_cell_bit(slab, address) & slab->marked
+                             : 0;
 
-        (void)snug_pace(4);
-        if (!space || snug_is_start(space, address)) {
-            continue;
-        }
-
-        const snug_address owner = snug_search_start(space, address);
-        if (snug_is_reached(space, owner) || snug_kind(*snug_header_of(owner)) != SNUG_KIND_CELLS) {
-            continue;
-        }
-
-        const struct snug_slab *const slab = (const struct snug_slab *)owner;
-        uint32_t moved = snug_cell_bit(slab, address) & slab->marked;
         if (moved) {
             const snug_address cell = snug_take_cell(slab, &moved);
 

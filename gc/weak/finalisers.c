@@ -1,4 +1,7 @@
-/* A finaliser is a watch that its list keeps alive. Once it is due, that keeps its object too. */
+/* A finaliser is a watch that its list keeps alive. Once it is due, that keeps its object too.
+ *
+ * So a heap that had filled with such objects would have no room even after a collection. They have
+ * an *allowance* of three quarters of the free memory, and then snug_run_finalisers collects. */
 #include "watch.h"
 
 #include "../collect/collect.h"
@@ -11,13 +14,13 @@ struct snug_finaliser {
     void (*finalise)(void *object);
 };
 
-static void keep_finaliser(const struct snug_watch *watch)
+SNUG_STEP void keep_finaliser(const struct snug_watch *watch)
 {
-    snug_keep(snug_space_of((snug_address)watch), (snug_address)watch);
+    snug_keep(snug_watched_space((snug_address)watch), (snug_address)watch);
 }
 
 /* Every dead object is found before any is marked, so cycles and chains fall due together. */
-static void find_due_finalisers(void)
+static SNUG_FAST void find_due_finalisers(void)
 {
     struct snug_watch **end = &snug_watches.due;
 
@@ -58,6 +61,9 @@ struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *o
         return NULL;
     }
 
+    const snug_address end =
+        found.extent.to ? found.extent.to
+                        : snug_end_of(snug_watched_space(found.extent.from), found.extent.from);
     struct snug_finaliser *const finaliser = snug_bytes(sizeof *finaliser);
     if (finaliser) {
         snug_lock();
@@ -68,6 +74,10 @@ struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *o
             snug_attach_watches();
             snug_watches.find_due = find_due_finalisers;
         }
+        snug_watches.allowance_bytes -=
+            snug_watches.allowance_bytes < 0
+                ? 0
+                : (intptr_t)(end - found.extent.from + sizeof *finaliser + sizeof(void *));
         snug_watches.finalised_kinds |= snug_kind_filter(found.header);
         *finaliser = (struct snug_finaliser){{snug_watches.waiting, object}, finalise};
         snug_watches.waiting = &finaliser->watch;
@@ -111,15 +121,25 @@ static SNUG_APART bool run_next_finaliser(void)
     return object;
 }
 
-size_t snug_run_finalisers(void)
+static void *collect_for_finalisers(uintptr_t a, uintptr_t b, const void *stack_pointer)
+{
+    (void)a, (void)b;
+    snug_lock();
+    snug_heap.stack_pointer = stack_pointer;
+    (void)snug_collect_for(SNUG_FULL, 0, 0);
+    snug_unlock();
+    return NULL;
+}
+
+static size_t run_due_finalisers(bool collects)
 {
     size_t ran = 0;
 
     if (!snug_may_call() || snug_is_collecting()) {
         return 0;
     }
-    if (SNUG_CHECKED) {
-        snug_checked_stress_point(); /* so that each runs as early as it ever could */
+    if (collects && snug_watches.waiting) {
+        (void)snug_port_enter(0, 0, collect_for_finalisers);
     }
     for (size_t turns = snug_watches.due_count; turns; turns--) {
         ran += run_next_finaliser();
@@ -127,24 +147,14 @@ size_t snug_run_finalisers(void)
     return ran;
 }
 
-static void *collect_for_finalisers(uintptr_t a, uintptr_t b, const void *stack_pointer)
+size_t snug_run_finalisers(void)
 {
-    (void)a, (void)b;
-    snug_lock();
-    if (snug_watches.waiting && !snug_is_collecting()) {
-        snug_heap.stack_pointer = stack_pointer;
-        (void)snug_collect_for(SNUG_FULL, 0, 0);
-    }
-    snug_unlock();
-    return NULL;
+    return run_due_finalisers(snug_watches.allowance_bytes < 0);
 }
 
 size_t snug_finalise_now(void)
 {
-    if (snug_may_call()) {
-        (void)snug_port_enter(0, 0, collect_for_finalisers);
-    }
-    return snug_run_finalisers();
+    return run_due_finalisers(true);
 }
 
 void snug_on_finalisers_due(void (*wake)(void))

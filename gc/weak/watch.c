@@ -7,12 +7,12 @@
 
 struct snug_watch_lists snug_watches;
 
-bool snug_was_reached(const void *pointer)
+SNUG_FAST bool snug_was_reached(const void *pointer)
 {
     const snug_address address = (snug_address)pointer;
-    struct snug_space *const space = snug_space_of(address);
+    struct snug_space *const space = snug_watched_space(address);
 
-    (void)snug_pace(4);
+    (void)snug_pace(3);
     if (!space || snug_is_start(space, address)) {
         /* What is in no space is in a suspended bank, and that keeps everything. */
         return !space || snug_is_reached(space, address & -(snug_address)SNUG_GRANULE_BYTES);
@@ -25,9 +25,21 @@ bool snug_was_reached(const void *pointer)
                : snug_is_reached(space, item);
 }
 
+static void renew_allowance(void)
+{
+    size_t bytes = 0;
+
+    SNUG_EACH_SPACE(space) {
+        bytes += snug_heap.collections ? space->free_granules * SNUG_GRANULE_BYTES
+                                       : space->end - space->base;
+    }
+    snug_watches.allowance_bytes = (intptr_t)(bytes - bytes / 4);
+}
+
 static void settle_watches(enum snug_event event)
 {
     if (event == SNUG_ON_END) {
+        renew_allowance();
         if (snug_watches.due && snug_watches.wake) {
             snug_watches.wake();
         }
@@ -130,5 +142,7 @@ void snug_attach_watches(void)
                                             .roots = show_watches,
                                             .replace = replace_watched};
 
-    (void)snug_attach(&snug_watches.feature, sizeof snug_watches, &hooks);
+    if (snug_attach(&snug_watches.feature, sizeof snug_watches, &hooks)) {
+        renew_allowance();
+    }
 }

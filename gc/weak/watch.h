@@ -16,6 +16,7 @@ struct snug_watch_lists {
     struct snug_watch *weak, *waiting; /* newest first */
     struct snug_watch *due;            /* finalisers, in the order in which they will run */
     size_t due_count;
+    intptr_t allowance_bytes; /* see finalisers.c */
     uint32_t finalised_kinds; /* a filter, which spares most resizes a search */
     void (*find_due)(void);   /* NULL in a program with no finalisers */
     void (*wake)(void);
@@ -25,6 +26,12 @@ extern struct snug_watch_lists snug_watches;
 SNUG_INLINE uint32_t snug_kind_filter(uint32_t header)
 {
     return 1U << (header >> SNUG_KIND_SHIFT) % 32;
+}
+
+SNUG_INLINE struct snug_space *snug_watched_space(snug_address address)
+{
+    return SNUG_LIKELY(snug_in_space(&snug_heap.space, address)) ? &snug_heap.space
+                                                                 : snug_space_of(address);
 }
 
 /* Under the lock. */

@@ -26,10 +26,10 @@ enum {
     LINEARISE_AND_WALK,
     ACTION = 7,
     POOLED = 8,
-    LIST = 16,          /* else a search tree */
-    SPACED = 32, /* with POOLED: the type is not exact */
-    WATCHED = 64,       /* each node has a weak reference and a finaliser */
-    FED = 128,          /* the spans are those between feeds of the watchdog */
+    LIST = 16,    /* else a search tree */
+    SPACED = 32,  /* with POOLED: the type is not exact */
+    WATCHED = 64, /* each node has a weak reference and a finaliser */
+    FED = 128,    /* the spans are those between feeds of the watchdog */
 };
 
 enum {

@@ -1,6 +1,5 @@
 /* Seeded random graphs of ordinary objects and cells against a model, under all three orders, with
  * interior and undeclared pointers, pins, banks, weak references, finalisers and idle steps. */
-#include "snug_banks.h"
 #include "snug_idle.h"
 #include "support.h"
 

@@ -1,5 +1,4 @@
 /* The linearising order. */
-#include "snug_banks.h"
 #include "snug_idle.h"
 #include "support.h"
 

@@ -5,7 +5,7 @@ struct sample {
     struct sample *next;
     uint32_t time, channel, value;
 };
-SNUG_POOL_TYPE(sample, struct sample, next); /* was SNUG_TYPE */
+SNUG_EXACT_POOL_TYPE(sample, struct sample, next); /* was SNUG_EXACT_TYPE */
 
 static struct sample *samples;
 SNUG_ROOT(samples);
@@ -115,16 +115,39 @@ static void a_cache_forgets_what_is_not_in_use(void)
     CHECK_EQ(renders, 2);
 }
 
-static int open_sockets;
+enum {
+    SOCKETS = 16
+};
+static bool is_open[SOCKETS];
 
 static int socket_open(void)
 {
-    return ++open_sockets;
+    for (int socket = 0; socket < SOCKETS; socket++) {
+        if (!is_open[socket]) {
+            is_open[socket] = true;
+            return socket;
+        }
+    }
+    return -1;
 }
 
 static void socket_close(int socket)
 {
-    CHECK(socket > 0 && open_sockets-- > 0);
+    CHECK(socket >= 0 && is_open[socket]);
+    is_open[socket] = false;
+}
+
+static bool collects_during_download;
+
+/* Meanwhile another task, say, runs the finalisers. Returns whether the socket stayed open. */
+APART bool download(int socket)
+{
+    scrub_stack();
+    if (collects_during_download) {
+        churn();
+    }
+    snug_run_finalisers();
+    return is_open[socket];
 }
 
 struct connection {
@@ -135,7 +158,11 @@ SNUG_TYPE(connection, struct connection, finaliser);
 
 static void release(void *object)
 {
-    socket_close(((struct connection *)object)->socket);
+    const struct connection *const connection = object;
+
+    if (connection->socket >= 0) {
+        socket_close(connection->socket);
+    }
 }
 
 static struct connection *connection_open(void)
@@ -146,7 +173,17 @@ static struct connection *connection_open(void)
         return NULL;
     }
     connection->socket = socket_open();
+    if (connection->socket < 0 && snug_finalise_now()) {
+        connection->socket = socket_open(); /* a forgotten one may have been closed */
+    }
     return connection;
+}
+
+static bool fetch(void)
+{
+    SNUG_SCOPED struct connection *const connection = connection_open();
+
+    return connection && connection->socket >= 0 && download(connection->socket);
 }
 
 static void connection_close(struct connection *connection)
@@ -168,9 +205,62 @@ APART void close_one_and_forget_one(void)
 static void a_forgotten_connection_is_closed(void)
 {
     DO(close_one_and_forget_one());
-    CHECK_EQ(open_sockets, 1);
-    COLLECT();
-    CHECK(snug_run_finalisers() == 1 && open_sockets == 0);
+    CHECK(!is_open[0] && is_open[1]);
+    CHECK(snug_finalise_now() == 1 && !is_open[1]);
+}
+
+APART void serve_request(bool forgets)
+{
+    struct connection *const connection = connection_open();
+
+    CHECK(connection && connection->socket >= 0);
+    if (!forgets) {
+        connection_close(connection);
+    }
+}
+
+static void running_out_of_sockets_brings_on_a_collection(void)
+{
+    const uint32_t before = snug_stats().collections;
+
+    for (int i = 0; i < 1000; i++) {
+        DO(serve_request(i % 10 == 0));
+    }
+    CHECK(snug_stats().collections - before <= 10);
+    DO(snug_finalise_now());
+}
+
+APART bool fetch_and_forget_the_scope(void)
+{
+    struct connection *const connection = connection_open();
+
+    return connection && download(connection->socket);
+}
+
+/* Calls them through a pointer, so that no register of this frame has the connection. */
+static bool survives(bool (*volatile attempt)(void))
+{
+    bool result;
+
+    DO(result = attempt());
+    DO(snug_finalise_now());
+    CHECK(!is_open[0]);
+    return result;
+}
+
+static void a_scoped_connection_stays_open_to_the_end_of_its_block(void)
+{
+    collects_during_download = true;
+    CHECK(survives(fetch) && !survives(fetch_and_forget_the_scope));
+    collects_during_download = false;
+}
+
+static void stress_mode_exposes_a_forgotten_scope(void)
+{
+    CHECK(survives(fetch_and_forget_the_scope));
+    snug_checked_stress(1);
+    CHECK(survives(fetch) && !survives(fetch_and_forget_the_scope));
+    snug_checked_stress(0);
 }
 
 int main(void)
@@ -178,6 +268,11 @@ int main(void)
     DO(start_heap(65536));
     RUN(a_cache_forgets_what_is_not_in_use);
     RUN(a_forgotten_connection_is_closed);
+    RUN(running_out_of_sockets_brings_on_a_collection);
+    RUN(a_scoped_connection_stays_open_to_the_end_of_its_block);
+    if (SNUG_CHECKED) {
+        RUN(stress_mode_exposes_a_forgotten_scope);
+    }
     RUN(a_pool_holds_samples);
     RUN(routes_are_put_in_order);
     return check_summary();

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "snug_banks.h"
-
 /* RISC-V code keeps the rounded addresses of its neighbours in registers, where they would pin. */
 enum {
     MARGIN_BYTES = ARENA_BYTES > 16384 ? 4096 : 8
@@ -37,10 +35,11 @@ void start_heap(size_t bytes)
     CHECK(snug_add_skip(&whole, arena, sizeof arena));
 }
 
-void add_bank(size_t bytes, uint8_t kinds)
+struct snug_bank *add_bank(size_t bytes, uint8_t kinds)
 {
     CHECK(bank_count < 2);
     CHECK_EQ(snug_add_bank(&banks[bank_count++], take_memory(bytes), bytes, kinds), SNUG_OK);
+    return &banks[bank_count - 1];
 }
 
 __attribute__((noinline, no_sanitize_address)) void scrub_stack(void)

@@ -3,6 +3,7 @@
 #define SNUG_TEST_ORDERS_H
 
 #include "check.h"
+#include "snug_banks.h"
 #include "snug_check.h"
 #include "snug_final.h"
 #include "snug_linear.h"
@@ -16,7 +17,7 @@
 void start_heap(size_t bytes);
 
 /* Adds a bank of `bytes`, above the last heap or bank. At most twice for one heap. */
-void add_bank(size_t bytes, uint8_t kinds);
+struct snug_bank *add_bank(size_t bytes, uint8_t kinds);
 
 void scrub_stack(void);
 

@@ -28,7 +28,7 @@ static bool in_pool;
 static uint32_t log_tags[MANY + 1];
 static size_t logged;
 
-/* With garbage below it, so that a collection moves it. */
+/* With garbage above it, so that a collection moves it. */
 APART struct thing *new_thing(uint32_t tag)
 {
     struct thing *thing = NULL;
@@ -124,7 +124,7 @@ static void unsuitable_objects_are_refused(void)
     struct thing *const thing = new_thing(1);
 
     CHECK(block && !snug_weak(block) && !snug_add_finaliser(block, log_tag));
-    CHECK(!snug_weak((char *)thing + HEAP_BYTES / 2));
+    CHECK(!snug_weak((char *)thing - HEAP_BYTES / 2));
     CHECK(!snug_add_finaliser(&outside, log_tag) && !snug_add_finaliser(NULL, log_tag));
     CHECK(!snug_add_finaliser(&thing->tag, log_tag) && !snug_add_finaliser(thing, NULL));
     CHECK(!snug_cancel_finaliser(NULL));
@@ -361,6 +361,87 @@ static void out_of_memory_hook_can_release_what_is_due(void)
     CHECK(logged > 0);
 }
 
+static void finalised_garbage_alone_does_not_fill_the_heap(void)
+{
+    for (int i = 0; i < HEAP_BYTES / 4; i++) {
+        struct thing *const thing = in_pool ? snug_new(pooled) : snug_new(thing);
+
+        CHECK(thing && snug_add_finaliser(thing, count_only));
+        snug_run_finalisers();
+    }
+    CHECK(snug_stats().collections < 60);
+}
+
+APART void discard_root(bool expected)
+{
+    CHECK_EQ(snug_discard(root), expected);
+    root = expected ? NULL : root;
+}
+
+static void discarding_clears_weaks_and_respects_finalisers(void)
+{
+    DO(make_root());
+    DO(weaks[2] = snug_weak(other = new_thing(1)));
+    DO(weaks[3] = snug_weak(other));
+    DO(add_finaliser_to_root(log_tag));
+    DO(discard_root(false));
+    DO(expect_weaks_at_root());
+    CHECK(!snug_discard(handle) && snug_cancel_finaliser(handle));
+    DO(discard_root(true));
+    DO(expect_weaks_at_root());
+    CHECK(snug_discard(weaks[3]));
+    weaks[3] = NULL;
+    DO(churn());
+    COLLECT();
+    CHECK_EQ(snug_weak_get(weaks[2]), other);
+}
+
+APART void watch_a_young_object(void)
+{
+    struct thing *const thing = snug_new(thing);
+
+    CHECK(thing && (weaks[0] = snug_weak(thing)) && snug_add_finaliser(thing, count_only));
+}
+
+/* Only a full collection updates `live_bytes`. */
+static void minor_collections_go_on_and_settle_young_objects(void)
+{
+    unsigned minor = 0;
+
+    DO(make_weaks());
+    COLLECT();
+    for (size_t round = 0; round < 20; round++) {
+        const size_t before = snug_stats().live_bytes;
+
+        DO(other = snug_bytes(8 * round));
+        DO(watch_a_young_object());
+        DO(churn());
+        CHECK(!snug_weak_get(weaks[0]) && snug_run_finalisers() == 1);
+        minor += snug_stats().live_bytes == before;
+    }
+    CHECK(minor > 10);
+    CHECK_EQ(snug_weak_get(weaks[1]), root);
+}
+
+APART void make_root_in_a_bank(void)
+{
+    CHECK(root = snug_new_in(SNUG_MEMORY_EXTERNAL, thing));
+    weaks[0] = snug_weak(root);
+    weaks[1] = snug_weak(&root->tag);
+    add_finaliser_to_root(log_tag);
+}
+
+static void an_object_in_a_suspended_bank_is_not_taken_for_dead(void)
+{
+    struct snug_bank *const bank = add_bank(4096, SNUG_MEMORY_EXTERNAL);
+
+    DO(make_root_in_a_bank());
+    CHECK(snug_suspend_bank(bank));
+    CHECK_EQ(snug_finalise_now(), 0);
+    CHECK(snug_resume_bank(bank));
+    DO(expect_weaks_at_root());
+}
+
 static void free_block(void *object)
 {
     struct thing *const thing = object;
@@ -453,6 +534,8 @@ static void run_all(void)
     RUN_FRESH(finaliser_passes_to_a_resized_copy);
     RUN_FRESH(wake_is_called_only_when_some_are_due);
     RUN_FRESH(out_of_memory_hook_can_release_what_is_due);
+    RUN_FRESH(finalised_garbage_alone_does_not_fill_the_heap);
+    RUN_FRESH(discarding_clears_weaks_and_respects_finalisers);
     RUN_FRESH(init_forgets_them);
     RUN_FRESH(an_interrupt_is_refused);
 }
@@ -460,6 +543,8 @@ static void run_all(void)
 int main(void)
 {
     run_all();
+    RUN_FRESH(minor_collections_go_on_and_settle_young_objects);
+    RUN_FRESH(an_object_in_a_suspended_bank_is_not_taken_for_dead);
     in_pool = true;
     run_all();
     /* Last, since what fixed blocks leave in static data would pin objects of a later heap. */
