@@ -74,10 +74,7 @@ struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *o
             snug_attach_watches();
             snug_watches.find_due = find_due_finalisers;
         }
-        snug_watches.allowance_bytes -=
-            snug_watches.allowance_bytes < 0
-                ? 0
-                : (intptr_t)(end - found.extent.from + sizeof *finaliser + sizeof(void *));
+        snug_watches.added_bytes += end - found.extent.from + sizeof *finaliser + sizeof(void *);
         snug_watches.finalised_kinds |= snug_kind_filter(found.header);
         *finaliser = (struct snug_finaliser){{snug_watches.waiting, object}, finalise};
         snug_watches.waiting = &finaliser->watch;
@@ -138,6 +135,9 @@ static size_t run_due_finalisers(bool collects)
     if (!snug_may_call() || snug_is_collecting()) {
         return 0;
     }
+    if (SNUG_CHECKED) {
+        snug_checked_stress_point(); /* so that each runs as early as it ever could */
+    }
     if (collects && snug_watches.waiting) {
         (void)snug_port_enter(0, 0, collect_for_finalisers);
     }
@@ -149,7 +149,7 @@ static size_t run_due_finalisers(bool collects)
 
 size_t snug_run_finalisers(void)
 {
-    return run_due_finalisers(snug_watches.allowance_bytes < 0);
+    return run_due_finalisers(snug_watches.added_bytes > snug_watches.allowance_bytes);
 }
 
 size_t snug_finalise_now(void)

@@ -33,7 +33,8 @@ static void renew_allowance(void)
         bytes += snug_heap.collections ? space->free_granules * SNUG_GRANULE_BYTES
                                        : space->end - space->base;
     }
-    snug_watches.allowance_bytes = (intptr_t)(bytes - bytes / 4);
+    snug_watches.allowance_bytes = bytes - bytes / 4;
+    snug_watches.added_bytes = 0;
 }
 
 static void settle_watches(enum snug_event event)

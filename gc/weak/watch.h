@@ -16,9 +16,9 @@ struct snug_watch_lists {
     struct snug_watch *weak, *waiting; /* newest first */
     struct snug_watch *due;            /* finalisers, in the order in which they will run */
     size_t due_count;
-    intptr_t allowance_bytes; /* see finalisers.c */
-    uint32_t finalised_kinds; /* a filter, which spares most resizes a search */
-    void (*find_due)(void);   /* NULL in a program with no finalisers */
+    size_t added_bytes, allowance_bytes; /* see finalisers.c */
+    uint32_t finalised_kinds;            /* a filter, which spares most resizes a search */
+    void (*find_due)(void);              /* NULL in a program with no finalisers */
     void (*wake)(void);
 };
 extern struct snug_watch_lists snug_watches;

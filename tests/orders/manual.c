@@ -1,4 +1,6 @@
 /* The examples of docs/orders.md and docs/weak.md. */
+#include <string.h>
+
 #include "support.h"
 
 struct sample {
@@ -29,6 +31,35 @@ static void a_pool_holds_samples(void)
     }
     COLLECT();
     CHECK(samples->value == 99 && samples->next->value == 98);
+}
+
+static unsigned warnings;
+
+void snug_warn(const char *what, const void *where)
+{
+    CHECK(strstr(what, "just past a cell") && where);
+    warnings++;
+}
+
+APART void store_the_end_of_a_sample(bool is_declared)
+{
+    struct sample **const holder = is_declared ? snug_refs(1) : snug_alloc(sizeof(void *));
+
+    CHECK(holder);
+    *holder = samples + 1;
+    snug_collect();
+    SNUG_KEEP(holder);
+    *holder = NULL;
+}
+
+static void the_checked_build_warns_of_a_pointer_past_an_exact_cell(void)
+{
+    for (int is_declared = 0; is_declared < 2; is_declared++) {
+        CHECK_EQ(warnings, 0);
+        DO(store_the_end_of_a_sample(is_declared));
+        CHECK(warnings);
+        warnings = 0;
+    }
 }
 
 struct route {
@@ -270,10 +301,11 @@ int main(void)
     RUN(a_forgotten_connection_is_closed);
     RUN(running_out_of_sockets_brings_on_a_collection);
     RUN(a_scoped_connection_stays_open_to_the_end_of_its_block);
+    RUN(a_pool_holds_samples);
     if (SNUG_CHECKED) {
+        RUN(the_checked_build_warns_of_a_pointer_past_an_exact_cell);
         RUN(stress_mode_exposes_a_forgotten_scope);
     }
-    RUN(a_pool_holds_samples);
     RUN(routes_are_put_in_order);
     return check_summary();
 }

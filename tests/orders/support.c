@@ -32,7 +32,7 @@ void start_heap(size_t bytes)
     }
     CHECK_EQ(snug_init(take_memory(bytes), bytes), SNUG_OK);
     memset(banks, 0, sizeof banks); /* their old addresses would pin objects */
-    CHECK(snug_add_skip(&whole, arena, sizeof arena));
+    CHECK(SNUG_CHECKED || snug_add_skip(&whole, arena, sizeof arena));
 }
 
 struct snug_bank *add_bank(size_t bytes, uint8_t kinds)

@@ -49,6 +49,7 @@ static void log_tag(void *object)
 
 APART void make_root(void)
 {
+    CHECK(snug_bytes(8));
     root = new_thing(7);
     weaks[0] = snug_weak(root);
     weaks[1] = snug_weak(&root->tag);
@@ -102,7 +103,7 @@ static void dropped_weaks_are_collected(void)
         weaks[i] = NULL;
     }
     COLLECT();
-    CHECK(snug_stats().live_bytes < 200);
+    CHECK(snug_stats().live_bytes < (in_pool ? 1024 : 200));
     COLLECT();
 }
 

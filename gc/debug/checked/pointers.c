@@ -61,6 +61,23 @@ static SNUG_UNCHECKED_READS void search_for_hidden(snug_address from, snug_addre
     }
 }
 
+/* In other builds these objects are cells that touch, and such a word means the next one. */
+static SNUG_UNCHECKED_READS void suspect_ends_of_cells(const snug_word *word, const snug_word *end)
+{
+    for (; word < end && snug_pace(8); word++) {
+        const snug_address object = snug_object_at(*word);
+        const uint32_t header = object ? *snug_header_of(object) : 0;
+        const struct snug_type *const type =
+            snug_is_declared(header) ? snug_type_of(object, header) : NULL;
+
+        if (type && type->pool && type->flags & SNUG_TYPE_IS_EXACT &&
+            *word == object + type->size_bytes && snug_size((const void *)*word) == 0) {
+            snug_report_doubt("a stored pointer lies just past a cell of an exact pool",
+                              snug_kind(header), (snug_address)word);
+        }
+    }
+}
+
 static SNUG_UNCHECKED_READS void check_declared_slot(snug_word *slot)
 {
     const snug_address pointer = *slot;
@@ -87,6 +104,7 @@ static void check_declared_slots(snug_word *from, snug_word *to)
         search_for_hidden(snug_checked.searched_to, (snug_address)from);
         snug_checked.searched_to = (snug_address)to;
     }
+    suspect_ends_of_cells(from, to);
     for (snug_word *slot = from; slot < to; slot++) {
         check_declared_slot(slot);
         (void)snug_pace(4);
@@ -95,7 +113,8 @@ static void check_declared_slots(snug_word *from, snug_word *to)
 
 static void check_live_objects(const struct snug_space *space)
 {
-    static const struct snug_visitor checker = {.slots = check_declared_slots};
+    static const struct snug_visitor checker = {.words = suspect_ends_of_cells,
+                                                .slots = check_declared_slots};
 
     SNUG_EACH_ITEM(item, space, space->base, space->end) {
         const uint32_t header = *snug_header_of(item.from);
