@@ -91,33 +91,33 @@ struct snug_cell snug_find_cell(snug_address owner, snug_address address)
     return found;
 }
 
-/* Masked. A first pin needs the lock, so that no collection has judged the cell already. */
-static int count_pin_of(struct snug_slab *slab, uint32_t bit, int change)
+/* What a pin or an unpin comes to. It is worked out with interrupts enabled. */
+struct pin_change {
+    uint32_t flipped_bit;
+    struct snug_nested_pins *pins; /* or else this counts it */
+    int owners_change;
+};
+
+/* A first pin needs the lock, so that no collection has judged the cell already. */
+static struct pin_change plan_pin_change(const struct snug_slab *slab, uint32_t bit,
+                                         snug_address cell, int change)
 {
+    const struct pin_change refusal = {0, NULL, -change};
+    const struct pin_change flip = {bit, NULL, change};
+
     if (!(slab->pinned & bit)) {
-        if (!(slab->used & bit) || change < 0 || !snug_heap.lock_depth || snug_is_collecting() ||
-            snug_port_in_interrupt()) {
-            return -change;
-        }
-        slab->pinned |= bit;
-        return change;
+        return !(slab->used & bit) || change < 0 || !snug_heap.lock_depth || snug_is_collecting() ||
+                       snug_port_in_interrupt()
+                   ? refusal
+                   : flip;
     }
 
-    uint32_t bits = bit;
-    const snug_address cell = snug_take_cell(slab, &bits);
     struct snug_nested_pins *const pins = nested_pins_for(cell);
-
     if (change < 0 && !(pins && pins->extra)) {
-        slab->pinned &= ~bit;
-        return change;
+        return flip;
     }
-    if (!pins || pins->extra + change == SNUG_PIN_COUNT) {
-        return -change;
-    }
-    snug_pools.nested_count += pins == &snug_pools.nested[snug_pools.nested_count];
-    pins->cell = cell;
-    pins->extra = (uint8_t)(pins->extra + change);
-    return 0;
+    return !pins || pins->extra + change == SNUG_PIN_COUNT ? refusal
+                                                           : (struct pin_change){0, pins, 0};
 }
 
 int snug_count_cell_pin(snug_address owner, snug_address address, int change)
@@ -129,11 +129,32 @@ int snug_count_cell_pin(snug_address owner, snug_address address, int change)
     }
 
     const uint32_t bit = snug_cell_bit(slab, address);
-    const uint32_t interrupts = snug_port_mask();
-    const int owners_change = count_pin_of(slab, bit, change);
+    uint32_t bits = bit;
+    const snug_address cell = bit ? snug_take_cell(slab, &bits) : 0;
 
-    snug_port_restore(interrupts);
-    return owners_change;
+    /* Again, if another pin or unpin came in between. */
+    for (;;) {
+        const uint32_t changes = __atomic_load_n(&snug_pools.pin_changes, __ATOMIC_RELAXED);
+
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+
+        const struct pin_change planned = plan_pin_change(slab, bit, cell, change);
+        const bool is_new = planned.pins == &snug_pools.nested[snug_pools.nested_count];
+        const uint32_t interrupts = snug_port_mask();
+
+        if (changes == snug_pools.pin_changes) {
+            snug_pools.pin_changes++;
+            slab->pinned ^= planned.flipped_bit;
+            if (planned.pins) {
+                snug_pools.nested_count += is_new;
+                planned.pins->cell = cell;
+                planned.pins->extra = (uint8_t)(planned.pins->extra + change);
+            }
+            snug_port_restore(interrupts);
+            return planned.owners_change;
+        }
+        snug_port_restore(interrupts);
+    }
 }
 
 void snug_discard_cell(snug_address owner, snug_address address)

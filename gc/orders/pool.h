@@ -59,7 +59,8 @@ struct snug_pool_list {
     const struct snug_pool_state *traced; /* its `pending` cells count as traced already */
     size_t pending_count;
     snug_address pending[SNUG_PENDING_CELLS];
-    size_t nested_count; /* the entries that have ever been used */
+    uint32_t pin_changes; /* wraps */
+    size_t nested_count;  /* the entries that have ever been used */
     struct snug_nested_pins {
         snug_address cell;
         uint8_t extra; /* 0 if the entry is unused */
