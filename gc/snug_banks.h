@@ -38,8 +38,8 @@ void snug_set_first_kinds(uint8_t kinds);
  * kept, and what they point to elsewhere stays alive and in place. The program may keep pointers to
  * them, but must not follow those or pass them to the heap until snug_resume_bank.
  *
- * Returns: false, with the bank still in use, if it holds a fixed block or pooled objects, or if
- *          other memory has no room for a word for each pointer that leads out of it.
+ * Returns: false, with the bank still in use, if other memory has no room for a word for each
+ *          pointer that leads out of it, or if it holds what collections read; see docs/banks.md.
  * Cost:    snug_collect, and two passes over the bank's objects. */
 bool snug_suspend_bank(struct snug_bank *bank);
 

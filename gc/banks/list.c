@@ -4,9 +4,11 @@
  * knows of its addresses. The pointers that lead out of it are first copied to an untyped object
  * elsewhere, whose words are scanned, and so keep their objects alive and in place. */
 #include "../allocate/request.h"
+#include "../collect/collect.h"
 #include "../heap/checks.h"
 #include "../heap/features.h"
 #include "../heap/holes.h"
+#include "../heap/pace.h"
 #include "../heap/roots.h"
 #include "../heap/search.h"
 
@@ -18,6 +20,7 @@ struct __attribute__((may_alias)) bank_record {
     struct snug_range region, self;
     struct bank_record *next; /* in the order of their adding, suspended or not */
     snug_word outward;        /* the copies, while it is suspended; else 0 */
+    struct snug_hole *holes;  /* meanwhile, kept from a task that has already chosen the space */
 };
 _Static_assert(sizeof(struct bank_record) <= sizeof(struct snug_bank), "a bank holds its record");
 
@@ -143,7 +146,7 @@ static bool leads_outward(snug_address word)
 
 static SNUG_UNCHECKED_READS void copy_outward_words(const snug_word *word, const snug_word *end)
 {
-    for (; word < end; word++) {
+    for (; word < end && snug_pace(2); word++) {
         snug_word *const recent = &banks.recent[*word / SNUG_GRANULE_BYTES % RECENT_COPIES];
 
         if (*word != *recent && leads_outward(*word)) {
@@ -161,7 +164,7 @@ static void copy_outward_slots(snug_word *slot, snug_word *end)
     copy_outward_words(slot, end);
 }
 
-/* Returns false if the bank holds something that the heap itself goes on using. */
+/* Returns false if the bank holds cells, whose feature lists them all together. */
 static bool copy_outward(const struct bank_record *bank, snug_word *copies)
 {
     static const struct snug_visitor copier = {.words = copy_outward_words,
@@ -173,7 +176,7 @@ static bool copy_outward(const struct bank_record *bank, snug_word *copies)
     SNUG_EACH_ITEM(item, &bank->space, bank->space.base, bank->space.end) {
         const uint32_t header = *snug_header_of(item.from);
 
-        if (snug_is_fixed(header) || snug_kind(header) == SNUG_KIND_CELLS) {
+        if (snug_kind(header) == SNUG_KIND_CELLS) {
             return false;
         }
         if (snug_holds_pointers(header)) {
@@ -183,10 +186,14 @@ static bool copy_outward(const struct bank_record *bank, snug_word *copies)
     return true;
 }
 
+static void count_words_inside(const snug_word *word, const snug_word *end)
+{
+    banks.count += word < end && snug_in_space(&banks.source->space, (snug_address)word);
+}
+
 static void count_slots_inside(snug_word *slot, snug_word *end)
 {
-    (void)end;
-    banks.count += snug_in_space(&banks.source->space, (snug_address)slot);
+    count_words_inside(slot, end);
 }
 
 static void count_slots_leading_in(snug_word *slot, snug_word *end)
@@ -196,23 +203,24 @@ static void count_slots_leading_in(snug_word *slot, snug_word *end)
     }
 }
 
-static void ignore_words(const snug_word *from, const snug_word *to)
+/* Whether collections must read the bank: it has a stack, a scanned block, a range or a feature's
+ * record. Or whether a feature keeps an object there that it is yet to use. */
+static bool is_needed(const struct bank_record *bank)
 {
-    (void)from, (void)to;
-}
-
-/* Whether a feature has a record in the bank, or keeps an object there that it is yet to use. */
-static bool features_need(const struct bank_record *bank)
-{
-    static const struct snug_visitor all_slots = {.slots = count_slots_inside};
-    static const struct snug_visitor kept = {.words = ignore_words,
+    static const struct snug_visitor rewritten = {.slots = count_slots_inside};
+    static const struct snug_visitor scanned = {.words = count_words_inside};
+    static const struct snug_visitor kept = {.words = count_words_inside,
                                              .slots = count_slots_leading_in};
 
     banks.source = bank;
     banks.count = 0;
+    snug_visit_roots(&rewritten);
+    snug_visit_roots(&scanned);
+    for (const struct snug_range *range = snug_heap.ranges; range; range = range->next) {
+        banks.count += snug_in_space(&bank->space, (snug_address)range);
+    }
     SNUG_EACH_FEATURE(feature) {
         if (feature != &banks.feature && feature->hooks->roots) {
-            feature->hooks->roots(&all_slots);
             feature->hooks->roots(&kept);
         }
     }
@@ -222,8 +230,10 @@ static bool features_need(const struct bank_record *bank)
 /* Under the lock. */
 static void suspend(struct bank_record *bank)
 {
-    snug_withdraw_run();
-    if (features_need(bank) || !copy_outward(bank, NULL)) {
+    /* The dead need no copies, and features give up the memory that they keep in hand. */
+    snug_expect_objects();
+    (void)snug_collect_for(SNUG_THOROUGH, 0, 0);
+    if (is_needed(bank) || !copy_outward(bank, NULL)) {
         return;
     }
 
@@ -232,13 +242,14 @@ static void suspend(struct bank_record *bank)
                                    .granules = snug_granules_for(bytes + SNUG_GUARD_BYTES),
                                    .kind = SNUG_KIND_UNTYPED};
 
-    snug_heap.run_space = &snug_heap.space;
     link_spaces(bank);
 
     snug_word *const copies = snug_finish(snug_take_object(&request), bytes, request.kind);
     if (copies) {
         (void)copy_outward(bank, copies);
         bank->outward = (snug_address)copies;
+        bank->holes = bank->space.holes;
+        bank->space.holes = NULL;
     }
     link_spaces(NULL);
 }
@@ -253,19 +264,23 @@ static struct bank_record *added_bank(const struct snug_bank *bank)
     return record;
 }
 
+static void *suspend_locked(uintptr_t bank, uintptr_t unused, const void *stack_pointer)
+{
+    struct bank_record *const record = added_bank((const struct snug_bank *)bank);
+
+    (void)unused;
+    snug_lock();
+    if (record && !record->outward && !snug_is_collecting()) {
+        snug_heap.stack_pointer = stack_pointer;
+        suspend(record);
+    }
+    snug_unlock();
+    return record && record->outward ? record : NULL;
+}
+
 bool snug_suspend_bank(struct snug_bank *bank)
 {
-    struct bank_record *const record = snug_may_call() ? added_bank(bank) : NULL;
-
-    if (record && !record->outward) {
-        snug_collect(); /* the dead need no copies, and features give up what they keep in hand */
-        snug_lock();
-        if (!record->outward && !snug_is_collecting()) {
-            suspend(record);
-        }
-        snug_unlock();
-    }
-    return record && record->outward;
+    return snug_may_call() && snug_port_enter((uintptr_t)bank, 0, suspend_locked);
 }
 
 bool snug_resume_bank(struct snug_bank *bank)
@@ -274,7 +289,8 @@ bool snug_resume_bank(struct snug_bank *bank)
 
     if (record) {
         snug_lock();
-        if (!snug_is_collecting()) {
+        if (record->outward && !snug_is_collecting()) {
+            record->space.holes = record->holes;
             record->outward = 0;
             link_spaces(NULL);
             snug_heap.has_stale_pins = true; /* collections may have passed its own by */

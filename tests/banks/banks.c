@@ -2,7 +2,9 @@
 #include "../timing/support.h"
 
 #include "snug_final.h"
+#include "snug_fixed.h"
 #include "snug_idle.h"
+#include "snug_pool.h"
 #include "snug_weak.h"
 
 #include <string.h>
@@ -13,6 +15,8 @@ enum {
     FAST = SNUG_MEMORY_FAST,
     EXTERNAL = SNUG_MEMORY_EXTERNAL,
 };
+
+SNUG_POOL_TYPE(cell, struct link, next, other);
 
 static char *start_of_bank(size_t bank)
 {
@@ -237,6 +241,53 @@ static void a_bank_stays_in_use_if_it_cannot_be_suspended(void)
     CHECK(snug_suspend_bank(&test_banks[0]));
 }
 
+static void a_fixed_block_sleeps_unless_collections_read_it(void)
+{
+    static struct snug_range range;
+
+    new_heap_with_banks();
+
+    char *const picture = memset(snug_fixed_with(3000, 8, false, EXTERNAL), 7, 3000);
+    void *const scanned = snug_fixed_with(100, 8, true, EXTERNAL);
+    CHECK(!snug_suspend_bank(&test_banks[1]));
+    snug_free(scanned);
+    CHECK(snug_add_roots(&range, memset(picture, 0, 16), 2) && !snug_suspend_bank(&test_banks[1]));
+    snug_remove_range(&range);
+    put_to_sleep(1);
+    churn();
+    CHECK(!snug_fixed_with(8, 8, false, EXTERNAL) && live_bytes() < 100);
+    snug_free(snug_fixed(7000));
+    wake_up(1);
+    CHECK(live_bytes() > 3000 && picture[16] == 7 && picture[2999] == 7);
+    snug_free(picture);
+    (void)live_bytes();
+    CHECK_EQ(live_bytes(), 0);
+}
+
+static void a_pool_keeps_its_bank_awake_and_a_sleeping_bank_keeps_cells(void)
+{
+    new_heap_with_banks();
+    push_link(0, EXTERNAL);
+    ((struct link *)held[0])->other = held[1] = snug_new(cell);
+    ((struct link *)held[1])->number = 42;
+    held[1] = NULL;
+    put_to_sleep(1);
+    for (size_t i = 0; i < 1000; i++) {
+        CHECK(snug_new(cell));
+    }
+    churn();
+    wake_up(1);
+    CHECK_EQ(((struct link *)((struct link *)held[0])->other)->number, 42);
+    do {
+        struct link *const cell = snug_new(cell);
+
+        cell->next = held[1];
+        held[1] = cell;
+    } while (place_of(held[1]) == 0);
+    /* The checked build makes ordinary objects in place of cells. */
+    CHECK(snug_pin(held[1]) && snug_suspend_bank(&test_banks[0]) == SNUG_CHECKED);
+}
+
 static void a_new_heap_clears_the_roots_that_lead_into_a_suspended_bank(void)
 {
     new_heap_with_banks();
@@ -257,6 +308,8 @@ int main(void)
     RUN(a_suspended_bank_is_not_touched_and_loses_nothing);
     RUN(weak_references_and_finalisers_wait_for_a_suspended_bank);
     RUN(a_bank_stays_in_use_if_it_cannot_be_suspended);
+    RUN(a_fixed_block_sleeps_unless_collections_read_it);
+    RUN(a_pool_keeps_its_bank_awake_and_a_sleeping_bank_keeps_cells);
     RUN(a_new_heap_clears_the_roots_that_lead_into_a_suspended_bank);
     return check_summary();
 }
