@@ -1,6 +1,6 @@
 /* The check of the whole heap against its invariants. It trusts the heap's static state and nothing
  * in a region, so it reads no slot until every header has passed. */
-#include "debug.h"
+#include "shared.h"
 
 #include "../heap/holes.h"
 #include "../heap/pace.h"

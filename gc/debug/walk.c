@@ -1,5 +1,5 @@
 /* Walks over a heap at rest. */
-#include "debug.h"
+#include "shared.h"
 
 #include "../heap/checks.h"
 #include "../heap/holes.h"

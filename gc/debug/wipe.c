@@ -1,5 +1,5 @@
 /* SNUG_WIPE: after each collection, free memory holds nothing of any object. */
-#include "debug.h"
+#include "shared.h"
 
 #include "../heap/checks.h"
 #include "../heap/holes.h"

@@ -12,7 +12,7 @@
 #ifndef SNUG_DEBUG_CHECKED_H
 #define SNUG_DEBUG_CHECKED_H
 
-#include "../debug.h"
+#include "../shared.h"
 
 #include "../../heap/checks.h"
 #include "../../heap/pace.h"

@@ -1,6 +1,6 @@
 /* What snug_verify, the walk, the checked build and inspection share. */
-#ifndef SNUG_DEBUG_DEBUG_H
-#define SNUG_DEBUG_DEBUG_H
+#ifndef SNUG_DEBUG_SHARED_H
+#define SNUG_DEBUG_SHARED_H
 
 #include "../heap/features.h"
 #include "../heap/holes.h"
