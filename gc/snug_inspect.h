@@ -23,16 +23,16 @@ typedef void snug_output(char byte);
 /* Draws each bank in at most `rows` lines of `columns` characters, and a legend. */
 void snug_print_map(snug_output *output, uint8_t columns, uint8_t rows);
 
-/* Lists the live objects and bytes of each type name, the 12 largest first.
+/* Lists the live objects and bytes of each type, the 12 largest first.
  *
- * Cost: one marking, and up to two walks for every 8 type names in use. */
+ * Cost: one marking, and up to two walks for every 8 types in use. */
 void snug_print_census(snug_output *output);
 
 /* Prints a chain of pointers from a root to the object that `pointer` lies in. The caller needs a
  * pointer to ask, so words on its own stack that point straight at the object do not count.
  *
- * Cost: up to 8 walks over the live pointers. If that finds no root, 3 more markings for a list of
- *       any length, and never more than 28. */
+ * Cost: two markings for a list of any length, one more for each branch that the path takes off
+ *       it, and never more than 27. */
 void snug_print_path(snug_output *output, const void *pointer);
 
 /* Checks that the object is garbage once the caller lets go of it, and prints the path if not.
@@ -46,7 +46,8 @@ void snug_print_pins(snug_output *output);
 
 /* Says why a request for `size_bytes` fails: the largest types if live data is the cause; the
  * pins in the way and the declaration that would lift each, if they are. It first collects and
- * slides, as the request would. */
+ * slides, as the request would. For the size that was last refused, it looks only at the kinds of
+ * memory that the request asked for. */
 void snug_print_out_of_memory(snug_output *output, size_t size_bytes);
 
 /* Installs an out-of-memory hook that does just that, in place of any other. */
@@ -55,16 +56,8 @@ void snug_explain_out_of_memory(snug_output *output);
 /* Prints the heap's structure, and no object's contents, for tools/snug_report.py. `label` names
  * the snapshot in the report, and may be NULL.
  *
- * Cost: three walks over the objects and one over the roots. */
+ * Cost: five walks over the objects and two over the roots. */
 void snug_print_snapshot(snug_output *output, const char *label);
-
-/* For a scheduler to define: the name of the task on whose stack `address` lies, or NULL. It is
- * called under the heap's lock. */
-const char *snug_stack_owner(const void *address);
-
-/* For a scheduler to define, if it hides its stacks from other scans in a collection: it does the
- * same between these calls, which begin and end each inspection, under the heap's lock. */
-void snug_on_inspection(bool begins);
 
 #ifdef __cplusplus
 }

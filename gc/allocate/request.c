@@ -34,7 +34,7 @@ void *snug_obtain(struct snug_request *request)
             snug_expect_objects();
             snug_heap.stack_pointer = request->stack_pointer;
             object = take_or_collect(request);
-            if (SNUG_CHECKED && object) {
+            if (SNUG_CHECKED) {
                 object = snug_checked_allocated(object);
             }
         }

@@ -18,6 +18,7 @@ enum snug_effort {
     SNUG_MINOR,    /* it may pass over the old objects */
     SNUG_FULL,     /* it marks everything */
     SNUG_THOROUGH, /* and slides, and features give up the memory that they keep in hand */
+    SNUG_MARK_ONLY, /* an inspection, which is sure to give way */
 };
 
 /* What lock-free allocation takes from: a hole that it uses from the top down, and those to come.

@@ -11,6 +11,7 @@ enum snug_holder {
     SNUG_HELD_BY_COPY,   /* a preempted task may be copying them */
     SNUG_HELD_BY_PIN,
     SNUG_HELD_BY_BLOCK, /* they lie in a fixed block */
+    SNUG_HELD_BY_FINALISER,
     SNUG_HELD_BY_FEATURE,
 };
 

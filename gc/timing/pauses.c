@@ -15,7 +15,7 @@ static struct {
 
 static void time_collection(enum snug_event event)
 {
-    if (!stopwatch.now) {
+    if (!stopwatch.now || snug_heap.effort == SNUG_MARK_ONLY) {
         return;
     }
 

@@ -3,6 +3,7 @@
 
 #include "../collect/collect.h"
 #include "../heap/pace.h"
+#include "../heap/roots.h"
 #include "../heap/search.h"
 
 struct snug_watch_lists snug_watches;
@@ -86,6 +87,7 @@ static void show_watches(const struct snug_visitor *visitor)
     if (!visitor->words) {
         show_watch_list(visitor, &snug_watches.weak, 2);
     }
+    snug_name_holder(visitor, SNUG_HELD_BY_FINALISER, NULL);
     show_watch_list(visitor, &snug_watches.waiting, visitor->words ? 1 : 2);
     show_watch_list(visitor, &snug_watches.due, 2);
 }

@@ -55,6 +55,10 @@ APART bool wanted_is_dead(void)
 
 APART void garbage(size_t bytes)
 {
+    /* In parts, since a large object would go to the far end of its hole. */
+    for (; bytes > 600; bytes -= 504) {
+        CHECK(snug_bytes(500));
+    }
     CHECK(snug_bytes(bytes));
 }
 
@@ -88,7 +92,7 @@ static void map_shows_each_use_and_even_a_small_pin(void)
     start(HEAP_BYTES);
     DO(fill_for_map());
     snug_print_map(capture, 16, 1);
-    EXPECT("\n  ##--P..........F\n");
+    EXPECT("\n  F..........P--##\n");
     start_capture();
     snug_print_map(capture, 0, 0);
     EXPECT("\n  P\n");
@@ -110,7 +114,7 @@ NUMBERED(l);
 NUMBERED(m);
 NUMBERED(n);
 
-/* In twin.c, which has its own descriptor of the name "type_a". */
+/* In twin.c, which has a type of its own with the name "type_a". */
 struct node *new_twin(void);
 
 static void keep(struct node *node)
@@ -132,21 +136,22 @@ APART void make_many_types(void)
         keep(snug_allocate(sizeof(struct node), snug_kind_of(types[i])));
     }
     keep(new_twin());
+    keep(new_twin());
     keep(snug_new(type_n));
     keep(snug_new(type_n));
     garbage(100);
 }
 
-static void census_merges_names_and_puts_the_largest_first(void)
+static void census_has_a_row_for_each_type_and_the_largest_first(void)
 {
     start(HEAP_BYTES);
     DO(make_many_types());
     snug_print_census(capture);
-    EXPECT("snug: 544 bytes live, 104 garbage, ");
-    EXPECT("type\n        96        3  type_n\n        64        2  type_a\n"
-           "        32        1  type_b\n");
-    EXPECT("  type_k\n        32        1  type_l\n        32        1  type_m\n");
-    CHECK_EQ(times_said('\n'), 2 + 14);
+    EXPECT("snug: 576 bytes live, 104 garbage, ");
+    EXPECT("type\n        96        3  type_n\n        64        2  type_a\n        32        1  ");
+    EXPECT("        32        1  type_a\n");
+    EXPECT("        32        1  type_m\n");
+    CHECK_EQ(times_said('\n'), 2 + 15);
 }
 
 /* ---- Paths ---- */
@@ -264,11 +269,14 @@ static void do_nothing(void)
 {
 }
 
-static void visit_preempted_task(const struct snug_visitor *visitor, const void *stack_pointer)
+static void list_preempted_task(snug_task_visitor *visit, void *context)
 {
-    (void)stack_pointer;
-    visitor->stack(registers, registers + 2);
-    snug_visit_preempted(visitor, registers, registers + 2);
+    const struct snug_task_view task = {.name = "copier",
+                                        .stack = {registers, registers + 2},
+                                        .stack_pointer = registers,
+                                        .registers = {registers, registers + 2}};
+
+    visit(&task, context);
 }
 
 APART void start_copying(void)
@@ -285,7 +293,7 @@ APART void start_copying(void)
 static void slot_that_a_preempted_task_points_to_pins(void)
 {
     static const struct snug_scheduler scheduler = {
-        .lock = do_nothing, .unlock = do_nothing, .visit = visit_preempted_task};
+        .lock = do_nothing, .unlock = do_nothing, .list_tasks = list_preempted_task};
 
     start(HEAP_BYTES);
     DO(start_copying());
@@ -297,7 +305,7 @@ static void slot_that_a_preempted_task_points_to_pins(void)
     snug_set_scheduler(NULL);
     registers[0] = 0;
     EXPECT_AT("@ (24 bytes): slot at @, which a preempted task may be copying\n", wanted, holder);
-    EXPECT_AT("stack of task \"?\" at @\n", HIDE(registers), 0);
+    EXPECT_AT("stack of task \"copier\" at @\n", HIDE(registers), 0);
 }
 
 APART void drop_ring(void)
@@ -414,10 +422,10 @@ static void failure_names_the_pins_and_their_remedies(void)
     DO(split_the_heap());
     DO(request(2004));
     EXPECT("snug: out of memory for 2004 bytes: 48 live, ");
-    EXPECT("cause: pins, which split the free memory\n  1304 free bytes end at ");
-    EXPECT("to let it move, declare it with SNUG_ROOT");
+    EXPECT("cause: pins, which split the free memory\n  1304 free bytes lie above ");
+    EXPECT("to let it move: SNUG_ROOT(...)");
     EXPECT_AT("bytes at @ (8 bytes) is pinned by undeclared word node+16 of @\n"
-              "      to let it move, name the field at offset 16 in SNUG_TYPE(node, ...)",
+              "      to let it move: add the field at offset 16 to SNUG_TYPE(node, ...)",
               wanted, holder);
 
     undeclared = NULL;
@@ -440,7 +448,7 @@ static void failure_names_live_data_or_the_request(void)
     EXPECT("cause: the request");
 }
 
-/* Eight pins, each above a wider gap than the one before. */
+/* Eight pins, each below a wider gap than the one before. */
 APART void pin_in_every_way(void **on_stack)
 {
     void *pins[8];
@@ -467,7 +475,7 @@ static void failure_has_a_remedy_for_each_holder_and_lists_the_widest_gaps(void)
     start(HEAP_BYTES);
     DO(pin_in_every_way(&on_stack));
     snug_print_out_of_memory(capture, 2500);
-    EXPECT("to let it move, keep the pointer in a SNUG_ROOT or a declared field\n");
+    EXPECT("to let it move: keep the pointer in a SNUG_ROOT or a declared field");
     EXPECT("is pinned by undeclared word node[2]+16 of ");
     EXPECT("give its holder a SNUG_TYPE that names the field at offset 0\n");
     EXPECT("\n    and by 2 more\n");
@@ -490,6 +498,83 @@ static void failure_tells_when_free_memory_is_in_several_banks(void)
     DO(half_fill_two_banks());
     DO(request(1000));
     EXPECT("no one bank has more than ");
+}
+
+static void failure_for_a_kind_of_memory_looks_only_at_that_kind(void)
+{
+    start(2048);
+    add_bank(1024, SNUG_MEMORY_DMA);
+    snug_explain_out_of_memory(capture);
+    held[0] = snug_new(node);
+    held[1] = snug_bytes_in(SNUG_MEMORY_DMA, 596);
+    start_capture();
+    CHECK(!snug_bytes_in(SNUG_MEMORY_DMA, 500));
+    EXPECT("snug: out of DMA memory for 500 bytes: 600 live, ");
+    EXPECT("cause: live data; snug_print_path");
+    CHECK(!said("node", 0, 0));
+}
+
+static struct node *tail;
+SNUG_ROOT(tail);
+
+APART bool enqueue(bool pooled)
+{
+    struct node *const node = pooled ? snug_new(cell) : snug_new(node);
+
+    if (node) {
+        *(tail ? &tail->other : &root) = node;
+        tail = node;
+    }
+    return node;
+}
+
+/* Serves a queue from `root` to `tail`, whose first node stays in `stale`. */
+APART bool serve_queue(void *volatile *stale, bool pooled, bool dequeues, bool clears_link)
+{
+    tail = NULL;
+    snug_explain_out_of_memory(capture);
+    CHECK(enqueue(pooled) && enqueue(pooled));
+    *stale = root;
+    wanted = HIDE(root);
+    for (size_t i = 0; i < 500; i++) {
+        struct node *const first = root;
+
+        if (!enqueue(pooled)) {
+            return false;
+        }
+        root = dequeues ? first->other : first;
+        first->other = clears_link ? NULL : first->other;
+    }
+    return true;
+}
+
+static void failure_names_a_queue_whose_removed_nodes_keep_their_links(void)
+{
+    void *volatile on_stack;
+
+    for (int pooled = 0; pooled < 2; pooled++) {
+        start(HEAP_BYTES);
+        CHECK(!serve_queue(&on_stack, pooled, true, false));
+        EXPECT(" nodes that have left a linked queue; as you take one off, set its link ");
+        EXPECT(pooled ? "cell+8 to NULL\n" : "node+8 to NULL\n");
+        EXPECT("    the word: stack of task \"main\" at ");
+        EXPECT_AT(" at @ (", wanted, 0);
+    }
+    on_stack = NULL;
+    start(HEAP_BYTES);
+    scrub_stack();
+    CHECK(!serve_queue(&undeclared, false, true, false));
+    EXPECT_AT("the word: undeclared word in static data at @, which points to node at @",
+              HIDE(&undeclared), wanted);
+
+    start(HEAP_BYTES);
+    CHECK(serve_queue(&on_stack, false, true, true));
+
+    /* One that is merely too long. */
+    start(HEAP_BYTES);
+    CHECK(!serve_queue(&on_stack, false, false, false));
+    CHECK(said("cause: live data", 0, 0) && !said("queue", 0, 0));
+    tail = NULL;
 }
 
 /* ---- Leaving the heap as it was ---- */
@@ -631,7 +716,7 @@ int main(void)
     RUN_CLEAN(wrong_context_is_refused);
     RUN_CLEAN(marks_of_an_abandoned_collection_are_not_believed);
     RUN_CLEAN(map_shows_each_use_and_even_a_small_pin);
-    RUN_CLEAN(census_merges_names_and_puts_the_largest_first);
+    RUN_CLEAN(census_has_a_row_for_each_type_and_the_largest_first);
     RUN_CLEAN(path_along_a_list_is_one_line);
     RUN_CLEAN(winding_path_is_whole_or_ends_with_its_last_step);
     RUN_CLEAN(paths_and_pins_name_each_holder);
@@ -644,6 +729,8 @@ int main(void)
     RUN_CLEAN(failure_names_the_pins_and_their_remedies);
     RUN_CLEAN(failure_names_live_data_or_the_request);
     RUN_CLEAN(failure_tells_when_free_memory_is_in_several_banks);
+    RUN_CLEAN(failure_for_a_kind_of_memory_looks_only_at_that_kind);
+    RUN_CLEAN(failure_names_a_queue_whose_removed_nodes_keep_their_links);
     RUN_CLEAN(inspection_changes_nothing_even_if_its_output_allocates);
     if (strncmp(snug_board_name, "host", 4) != 0) {
         RUN_CLEAN(stack_is_bounded_however_long_the_path);

@@ -1,4 +1,4 @@
-/* A second descriptor of one name, as a SNUG_TYPE in a header gives. */
+/* A second type with the same name, as another module may have. */
 #include "snug.h"
 
 struct node {

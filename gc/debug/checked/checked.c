@@ -8,7 +8,7 @@ static void check_on_event(enum snug_event event)
     /* A thorough collection is sure to move objects, so one search serves for both dangers. */
     const bool is_thorough = snug_heap.effort == SNUG_THOROUGH;
 
-    if (event == SNUG_ON_BEGIN) {
+    if (event == SNUG_ON_BEGIN && snug_heap.effort != SNUG_MARK_ONLY) {
         snug_audit();
     } else if (event == SNUG_ON_SETTLE && !is_thorough) {
         snug_check_pointers(true, false);

@@ -26,6 +26,7 @@ struct snug_checked_state {
     struct snug_feature feature;
     snug_word newborn;        /* the object that an allocation is about to return */
     unsigned since_stress;    /* allocations since everything was last moved */
+    size_t queues_checked_at; /* the live bytes at the last look for linked queues */
     bool has_old_records;     /* free memory may hold the headers and records of earlier holes */
     bool may_hide_pointers;   /* the memory in hand is no stack */
     bool warns_of_dead;       /* the search for hidden pointers, of objects that die */
@@ -68,6 +69,9 @@ void snug_report_doubt(const char *mistake, uint32_t origin, snug_address where)
 
 /* Under the lock: reports any damage to the heap's structure, guards or poison. */
 void snug_audit(void);
+
+/* Under the lock: as live data nears the size of the heap, warns if a linked queue is why. */
+void snug_check_queues(void);
 
 /* ---- pointers.c ---- */
 

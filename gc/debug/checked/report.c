@@ -1,10 +1,14 @@
 /* The checked build's reports: the mistake, the type and the task, in one line. */
 #include "checked.h"
 
+#include "../inspect/inspect.h"
+
 struct report_line {
-    char text[160];
+    char text[192];
     size_t length;
 };
+
+static struct report_line doubt_line; /* under the lock */
 
 static void append_to_report(struct report_line *line, const char *text)
 {
@@ -14,12 +18,8 @@ static void append_to_report(struct report_line *line, const char *text)
     line->text[line->length] = '\0';
 }
 
-static const char *compose_report(struct report_line *line, const char *mistake, uint32_t origin)
+static const char *end_report(struct report_line *line, uint32_t origin, const char *task)
 {
-    const char *const task = snug_running_task().name;
-
-    line->length = 0;
-    append_to_report(line, mistake);
     append_to_report(line, " (");
     if (!snug_is_unused(origin) && snug_kind_name(origin)) {
         append_to_report(line, snug_is_fixed(origin) ? "fixed block of type " : "type ");
@@ -32,6 +32,13 @@ static const char *compose_report(struct report_line *line, const char *mistake,
     return line->text;
 }
 
+static const char *compose_report(struct report_line *line, const char *mistake, uint32_t origin)
+{
+    line->length = 0;
+    append_to_report(line, mistake);
+    return end_report(line, origin, snug_running_task().name);
+}
+
 void snug_report(const char *mistake, uint32_t origin, snug_address where)
 {
     static struct report_line line; /* an interrupt's stack may be short */
@@ -41,9 +48,7 @@ void snug_report(const char *mistake, uint32_t origin, snug_address where)
 
 void snug_report_doubt(const char *mistake, uint32_t origin, snug_address where)
 {
-    static struct report_line line; /* under the lock */
-
-    snug_warn(compose_report(&line, mistake, origin), (const void *)where);
+    snug_warn(compose_report(&doubt_line, mistake, origin), (const void *)where);
 }
 
 __attribute__((weak)) void snug_warn(const char *what, const void *where)
@@ -118,5 +123,41 @@ void snug_checked_request(uint32_t kind)
         snug_report(snug_port_in_interrupt() ? "allocation in an interrupt"
                                              : "allocation before snug_init",
                     snug_kind(kind), 0);
+    }
+}
+
+static void append_byte_to_report(char byte)
+{
+    const char text[] = {byte, '\0'};
+
+    append_to_report(snug_inspection()->context, text);
+}
+
+static bool warn_of_queue(uintptr_t unused)
+{
+    struct snug_edge word;
+
+    (void)unused;
+    doubt_line.length = 0;
+    snug_inspection()->context = &doubt_line;
+
+    const bool is_found = snug_diagnose_queue("", &word);
+    if (is_found) {
+        snug_warn(end_report(&doubt_line, SNUG_KIND_FREE, word.task), (const void *)word.slot);
+    }
+    return is_found;
+}
+
+void snug_check_queues(void)
+{
+    const size_t heap_bytes = snug_heap.space.end - snug_heap.space.base;
+    const size_t live_bytes = snug_heap.live_bytes;
+
+    if (live_bytes < heap_bytes / 2) {
+        snug_checked.queues_checked_at = 0;
+    } else if (live_bytes - heap_bytes / 8 > snug_checked.queues_checked_at) {
+        const bool has_warned = snug_inspect_locked(append_byte_to_report, warn_of_queue, 0);
+
+        snug_checked.queues_checked_at = has_warned ? SIZE_MAX : live_bytes;
     }
 }

@@ -244,7 +244,8 @@ static bool is_stress_due(void)
  * would often be given the place that had just been poisoned. */
 void *snug_checked_allocated(void *object)
 {
-    if (is_stress_due()) {
+    snug_check_queues();
+    if (object && is_stress_due()) {
         snug_checked.newborn = (snug_address)object;
         collect_and_move_all();
         object = (void *)snug_checked.newborn;
