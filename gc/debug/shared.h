@@ -17,6 +17,16 @@ struct snug_damage snug_verify_guards(void);
 /* A declared name, or that of a built-in kind; NULL if `header` names no type. */
 const char *snug_kind_name(uint32_t header);
 
+/* The same for an item, which may be a fixed block with a name of its own. */
+const char *snug_item_name(struct snug_extent item);
+
+/* The kind without SNUG_KIND_COMPOUND, and untyped for any block that is scanned. */
+SNUG_INLINE uint32_t snug_plain_kind(uint32_t header)
+{
+    return snug_kind(header) == SNUG_KIND_FIXED_NAMED ? SNUG_KIND_UNTYPED
+                                                      : snug_kind(header & ~SNUG_KIND_COMPOUND);
+}
+
 /* A filler, or a fixed item that waits to be a block. */
 SNUG_INLINE bool snug_is_unused(uint32_t header)
 {

@@ -10,7 +10,7 @@ const char *snug_kind_name(uint32_t header)
 {
     static const char *const built_in[] = {"bytes", "free", "refs", "untyped", "pool"};
 
-    header &= ~SNUG_KIND_COMPOUND;
+    header = snug_plain_kind(header);
     if (!snug_is_declared(header)) {
         return built_in[header >> SNUG_KIND_SHIFT];
     }
@@ -18,6 +18,15 @@ const char *snug_kind_name(uint32_t header)
     const struct snug_type *const type =
         snug_first_type + ((header - SNUG_KIND_DECLARED) >> SNUG_KIND_SHIFT);
     return (uintptr_t)type < (uintptr_t)snug_types_end ? type->name : NULL;
+}
+
+const char *snug_item_name(struct snug_extent item)
+{
+    const uint32_t header = *snug_header_of(item.from);
+    const char *const name =
+        snug_kind(header) == SNUG_KIND_FIXED_NAMED ? *snug_name_slot(item) : NULL;
+
+    return name ? name : snug_kind_name(header);
 }
 
 static void walk_items(bool (*visit)(const struct snug_item *, void *), void *context)
@@ -29,7 +38,7 @@ static void walk_items(bool (*visit)(const struct snug_item *, void *), void *co
             const struct snug_item item = {
                 .address = (const void *)extent.from,
                 .size_bytes = extent.to - extent.from,
-                .type_name = snug_kind_name(header),
+                .type_name = snug_item_name(extent),
                 .pins = snug_pin_count(header),
                 .free = snug_is_unused(header),
                 .fixed = snug_is_fixed(header) && !snug_is_unused(header),

@@ -22,6 +22,7 @@ static void check_bounds(char *object, size_t size_bytes)
 
 static void bounds_are_exact(void)
 {
+    CHECK(snug_fixed(1)); /* the lowest header of all is not watched */
     for (size_t size_bytes = 0; size_bytes < 40; size_bytes++) {
         char *const block = snug_fixed(size_bytes);
 

@@ -20,7 +20,7 @@ struct node {
     _Alignas(8) void *loose;
 };
 SNUG_TYPE(node, struct node, next, other);
-SNUG_POOL_TYPE(cell, struct node, next, other);
+SNUG_EXACT_POOL_TYPE(cell, struct node, next, other);
 
 static struct node *root;
 SNUG_ROOT(root);
@@ -152,6 +152,20 @@ static void census_has_a_row_for_each_type_and_the_largest_first(void)
     EXPECT("        32        1  type_a\n");
     EXPECT("        32        1  type_m\n");
     CHECK_EQ(times_said('\n'), 2 + 15);
+}
+
+static void census_has_a_row_for_each_name_of_fixed_blocks(void)
+{
+    start(HEAP_BYTES);
+
+    void *const blocks[] = {snug_malloc_named(100, "lwip"), snug_malloc_named(300, "tls"),
+                            snug_malloc_named(100, "lwip"), snug_fixed(20)};
+    snug_print_census(capture);
+    EXPECT("        1  tls\n");
+    EXPECT("        2  lwip\n");
+    EXPECT("        1  untyped\n");
+    snug_print_path(capture, blocks[1]);
+    EXPECT("snug: tls at ");
 }
 
 /* ---- Paths ---- */
@@ -735,5 +749,6 @@ int main(void)
     if (strncmp(snug_board_name, "host", 4) != 0) {
         RUN_CLEAN(stack_is_bounded_however_long_the_path);
     }
+    RUN_CLEAN(census_has_a_row_for_each_name_of_fixed_blocks); /* last: the heap is then kept */
     return check_summary();
 }

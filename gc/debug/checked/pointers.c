@@ -118,10 +118,13 @@ static void check_live_objects(const struct snug_space *space)
 
     SNUG_EACH_ITEM(item, space, space->base, space->end) {
         const uint32_t header = *snug_header_of(item.from);
-
         /* What a collection reads of a scanned block is among the roots. */
-        if (snug_is_reached(space, item.from) && !snug_is_unused(header) &&
-            snug_kind(header) != SNUG_KIND_FIXED_SCANNED && !snug_is_exempt(item)) {
+        const bool is_searched =
+            snug_is_fixed(header)
+                ? snug_kind(header) == SNUG_KIND_FIXED_BYTES && item.from != (snug_address)space->bins
+                : snug_is_reached(space, item.from) && !snug_is_free(header) && !snug_is_exempt(item);
+
+        if (is_searched) {
             snug_checked.searched_to = item.from;
             snug_visit_pointers(&checker, header, item.from, snug_data_end(item));
             search_for_hidden(snug_checked.searched_to, item.from + snug_checked_data_bytes(item));

@@ -31,6 +31,8 @@ bool snug_is_poison(uint32_t word, uint32_t *origin)
 
 static bool is_trailer_for(uint32_t word, uint32_t header)
 {
+    /* A block gets its name after its guard. */
+    header = snug_kind(header) == SNUG_KIND_FIXED_NAMED ? SNUG_KIND_FIXED_SCANNED : header;
     return (word & ~(uint32_t)(PATTERN_FLAG | TRAILER_LENGTH)) ==
            (TRAILER_MARK | snug_kind(header) >> PATTERN_KIND_SHIFT);
 }
@@ -126,16 +128,23 @@ void snug_checked_adopt(const struct snug_space *space)
 {
     const struct snug_extent all = {space->base, space->end};
 
+    snug_clear(snug_filler_data(all), snug_data_end(all)); /* an earlier heap's origins */
     poison_filler(all);
     snug_shadow(all, 0);
 }
 
 /* ---- Guards ---- */
 
-/* A fixed block that is still being placed, or that an interrupt has freed, is all poison. */
+/* The headroom is all poison, and so is a block that is being freed, but for a chunk's record. That
+ * covers all of a small one, so there the record must look right. */
 static bool is_blank_block(struct snug_extent item)
 {
-    return snug_is_fixed(*snug_header_of(item.from)) && !broken_filler(item);
+    const struct snug_chunk *const record = (const struct snug_chunk *)item.to - 1;
+    uint32_t origin = 0;
+
+    return snug_is_fixed(*snug_header_of(item.from)) && !broken_filler(item) &&
+           (item.to - item.from > 2 * sizeof *record || snug_is_poison(record->footer, &origin) ||
+            (snug_address)record->link == item.from);
 }
 
 snug_address snug_broken_guard(struct snug_extent object)

@@ -31,8 +31,7 @@ static void count_node(const struct snug_node *node, void *context)
 {
     struct census *const census = context;
     struct census_row *const rows = census->counted;
-    const char *const name = snug_kind_name(node->header);
-    const uintptr_t key = 1 + (snug_node_kind(node) >> SNUG_KIND_SHIFT);
+    const uintptr_t key = 1 + snug_node_type(node);
     size_t i = 0;
 
     while (i < census->counted_rows && rows[i].key < key) {
@@ -46,7 +45,7 @@ static void count_node(const struct snug_node *node, void *context)
         open_row(rows, &census->counted_rows, TYPES_PER_WALK, i);
         SNUG_CLEAR(rows[i]);
         rows[i].key = key;
-        rows[i].name = name;
+        rows[i].name = node->name;
     }
     rows[i].objects += snug_node_is_object(node);
     rows[i].bytes += node->size;

@@ -10,8 +10,9 @@ static void read_item(const struct snug_space *space, struct snug_extent item,
     node->address = node->item = item.from;
     node->size = item.to - item.from;
     node->header = *snug_header_of(item.from);
-    node->is_marked = snug_is_reached(space, item.from);
-    if (!snug_kind_name(node->header)) {
+    node->is_marked = snug_is_reached(space, item.from) || snug_is_fixed(node->header);
+    node->name = snug_item_name(item);
+    if (!node->name) {
         snug_damaged(item.from);
     }
 }
@@ -19,12 +20,18 @@ static void read_item(const struct snug_space *space, struct snug_extent item,
 /* Makes `node`, which is part of a slab, the cell at `address` if one is in use there. */
 static bool read_cell(snug_address address, struct snug_node *node)
 {
-    const struct snug_cell cell = snug_cell_hooks(node->item)->find(node->item, address);
+    const struct snug_cell_hooks *const cells = snug_cell_hooks(node->item);
+    const struct snug_cell cell = cells->find(node->item, address);
 
     if (cell.extent.from) {
         node->address = cell.extent.from;
         node->size = cell.extent.to - cell.extent.from;
+        /* Any gap before the next cell is a part of it. */
+        while (cells->find(node->item, node->address + node->size).extent.from == node->address) {
+            node->size += sizeof(snug_header);
+        }
         node->header = cell.header;
+        node->name = snug_kind_name(cell.header);
         node->is_marked = cell.reached;
     }
     return cell.extent.from;

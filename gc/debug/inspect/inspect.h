@@ -22,6 +22,7 @@ struct snug_node {
     snug_address address;
     size_t size;
     snug_address item; /* the slab that it is a part of; else its own address */
+    const char *name;
     uint32_t header;
     bool is_marked;
 };
@@ -84,7 +85,15 @@ void snug_mark_from(const struct snug_node *node);
 
 SNUG_INLINE uint32_t snug_node_kind(const struct snug_node *node)
 {
-    return snug_kind(node->header & ~SNUG_KIND_COMPOUND);
+    return snug_plain_kind(node->header);
+}
+
+/* One for each type, and for each name of fixed blocks. Those of types are their kinds' numbers. */
+SNUG_INLINE uintptr_t snug_node_type(const struct snug_node *node)
+{
+    return snug_kind(node->header) == SNUG_KIND_FIXED_NAMED
+               ? (SNUG_KIND_COMPOUND >> SNUG_KIND_SHIFT) + (uintptr_t)node->name
+               : snug_node_kind(node) >> SNUG_KIND_SHIFT;
 }
 
 SNUG_INLINE bool snug_node_is_object(const struct snug_node *node)

@@ -114,7 +114,7 @@ static void survey_space(struct survey *survey, const struct snug_space *space)
 static void print_cure(const struct snug_edge *edge, size_t offset)
 {
     if (edge->kind == SNUG_EDGE_WORD && snug_is_declared(edge->source.header)) {
-        snug_print(SNUG_CURE_FIELD, offset, snug_kind_name(edge->source.header));
+        snug_print(SNUG_CURE_FIELD, offset, edge->source.name);
     } else if (edge->kind == SNUG_EDGE_WORD) {
         snug_print(SNUG_CURE_UNTYPED, offset);
     } else if (edge->kind == SNUG_EDGE_STATIC) {

@@ -104,7 +104,7 @@ bool snug_diagnose_queue(const char *lead, struct snug_edge *word)
         snug_each_root(measure_chains_of_suspect, &search);
         if (search.nodes >= LEAST_REMOVED_NODES && chain_matters(word)) {
             snug_print("%s" SNUG_CAUSE_QUEUE, lead, search.nodes,
-                       snug_kind_name(word->target.header), search.offset);
+                       word->target.name, search.offset);
             return true;
         }
     }

@@ -16,7 +16,7 @@ struct snapshot_writer {
     size_t line, column;
 
     /* Items of one type and size that are yet to be printed. */
-    uint32_t run_kind;
+    uintptr_t run_type;
     size_t run_size, run_count;
 
     bool pinning; /* which edges this walk prints */
@@ -107,13 +107,46 @@ static void put_types(struct snapshot_writer *writer)
     }
 }
 
+/* The lowest type above `done` that stands for a name of fixed blocks. */
+struct next_block_name {
+    uintptr_t done, type;
+    const char *name;
+};
+
+static void find_next_name(const struct snug_node *node, void *context)
+{
+    struct next_block_name *const next = context;
+    const uintptr_t type = snug_node_type(node);
+
+    if (snug_kind(node->header) == SNUG_KIND_FIXED_NAMED && type > next->done && type < next->type) {
+        next->type = type;
+        next->name = node->name;
+    }
+}
+
+static void put_block_names(struct snapshot_writer *writer)
+{
+    struct next_block_name next;
+
+    for (next.done = 0;; next.done = next.type) {
+        next.type = UINTPTR_MAX;
+        snug_each_node(0, find_next_name, &next);
+        if (next.type == UINTPTR_MAX) {
+            return;
+        }
+        begin_snapshot_line(writer, "type");
+        snug_print(" %zx untyped 0", (size_t)next.type);
+        put_name(next.name);
+    }
+}
+
 static void end_item_run(struct snapshot_writer *writer)
 {
     if (writer->run_count) {
         if (is_line_due(writer)) {
             begin_snapshot_line(writer, "items");
         }
-        snug_print(" %zx %zx %zx", (size_t)writer->run_kind >> SNUG_KIND_SHIFT, writer->run_size,
+        snug_print(" %zx %zx %zx", (size_t)writer->run_type, writer->run_size,
                    writer->run_count);
     }
     writer->run_count = 0;
@@ -123,9 +156,9 @@ static void put_item(const struct snug_node *node, void *context)
 {
     struct snapshot_writer *const writer = context;
 
-    if (snug_node_kind(node) != writer->run_kind || node->size != writer->run_size) {
+    if (snug_node_type(node) != writer->run_type || node->size != writer->run_size) {
         end_item_run(writer);
-        writer->run_kind = snug_node_kind(node);
+        writer->run_type = snug_node_type(node);
         writer->run_size = node->size;
     }
     writer->run_count++;
@@ -193,6 +226,7 @@ static void put_snapshot(struct snapshot_writer *writer, const char *label)
     put_value(writer, "stat", "peak_live_bytes", snug_heap.peak_live_bytes);
     put_value(writer, "stat", "failed_bytes", snug_heap.failed_bytes);
     put_types(writer);
+    put_block_names(writer);
     put_tables(writer);
     SNUG_EACH_SPACE(space) {
         begin_snapshot_line(writer, "bank");

@@ -65,7 +65,7 @@ void snug_print(const char *format, ...)
 
 void snug_print_node(const struct snug_node *node)
 {
-    snug_print("%s at %p (%zu bytes)", snug_kind_name(node->header), (void *)node->address,
+    snug_print("%s at %p (%zu bytes)", node->name, (void *)node->address,
                node->size);
 }
 
@@ -83,7 +83,7 @@ void snug_print_field(const struct snug_node *node, snug_address slot)
     const size_t offset = snug_field_offset(node, slot);
     const size_t skipped = slot - node->address - offset;
 
-    snug_print("%s", snug_kind_name(node->header));
+    snug_print("%s", node->name);
     if (skipped) {
         snug_print("[%zu]", skipped / snug_type_of(node->address, node->header)->size_bytes);
     }
