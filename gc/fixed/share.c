@@ -67,7 +67,8 @@ static void keep_blocks(struct snug_space *space)
     const bool is_needy = snug_heap.effort == SNUG_THOROUGH ||
                           (snug_blocks.held_bytes - snug_blocks.used_bytes) / SNUG_GRANULE_BYTES >
                               space->free_granules;
-    const size_t most_kept = !snug_heap.obtain ? SIZE_MAX : is_needy ? 0 : piece_bytes(space);
+    const bool only_marks = snug_heap.effort == SNUG_MARK_ONLY;
+    const size_t most_kept = !snug_heap.obtain || only_marks ? SIZE_MAX : is_needy ? 0 : piece_bytes(space);
     struct snug_extent gap = {space->base, space->base};
     snug_address kept_to = space->base;
     size_t kept = 0;
@@ -93,7 +94,7 @@ static void keep_blocks(struct snug_space *space)
     }
     if (snug_heap.phase == SNUG_GIVING_WAY) {
         space->bins->gap.to = 0; /* the chunk that ended it may be gone */
-    } else if (kept == 1 && space->bins != &snug_blocks.bins) {
+    } else if (kept == 1 && !only_marks && space->bins != &snug_blocks.bins) {
         /* All that is left in a bank is its bins. */
         *snug_header_of((snug_address)space->bins) = SNUG_KIND_FREE;
         snug_drop(space, (snug_address)space->bins);

@@ -30,10 +30,9 @@ UNSEEN void clear_dead_frames(void)
 /* Calls `step` so that no pointer of its own stays in a register or on the stack. */
 UNSEEN void apart(void (*step)(void))
 {
-    void (*volatile const call)(void) = step;
-
+    __asm__ volatile("" : "+r"(step)); /* not inlined */
     clear_dead_frames();
-    call();
+    step();
     clear_dead_frames();
     __asm__ volatile("" : : : "memory"); /* no tail call */
 }

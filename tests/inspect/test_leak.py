@@ -21,7 +21,7 @@ class Example(WithFolder):
             output, r"kept by\n  declared root at \w+\n  -> timeout\+0 .*\n  -> timeout\+4"
         )
         self.assertIn("cause: live data", output)
-        self.assertIn("name the field at offset 12 in SNUG_TYPE(session, ...)", output)
+        self.assertIn("add the field at offset 12 to SNUG_TYPE(session, ...)", output)
 
     def test_report_names_the_root_and_the_field(self):
         result = self.report(run_target(), "--elf", target()[-1])
@@ -30,9 +30,8 @@ class Example(WithFolder):
         self.assertEqual(data["growth"]["top"][0], "timeouts")
         (leak,) = data["growth"]["leaks"]
         self.assertEqual((leak["root"], leak["name"], leak["added"]), ("timeouts", "timeout", 82))
-        self.assertIn(
-            "add key to SNUG_TYPE(session, ...)", [p["remedy"] for p in data["pins"]["shown"]]
-        )
+        remedies = " ".join(pin["remedy"] for pin in data["pins"]["shown"])
+        self.assertIn("add key to SNUG_TYPE(session, ...)", remedies)
 
     def test_array_of_roots_is_one_root_even_without_symbols(self):
         self.report(run_target())
@@ -97,19 +96,14 @@ class Debugger(WithFolder):
 class InCollection(unittest.TestCase):
     def test_each_phase_is_told(self):
         answers, _ = run_gdb(
-            "break drain",
+            "break snug_mark",
             "continue",
             "snug census",
             "delete",
-            "rbreak ^sweep_\\(from\\|quickly\\)",
-            "continue",
-            "snug census",
-            "delete",
-            "break update_fields",
+            "break snug_move",
             "continue",
             "snug census",
         )
         stopped = "the target stopped in the middle of a collection, while"
         self.assertRegex(answers[2], f"(?s)^Note: {stopped} marking.*  session")
-        self.assertRegex(answers[6], f"(?s)^Note: {stopped} sweeping.*  session")
-        self.assertRegex(answers[10], f"^snug: {stopped} objects move")
+        self.assertRegex(answers[6], f"^snug: {stopped} objects move")

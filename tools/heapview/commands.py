@@ -7,7 +7,7 @@ from pathlib import Path
 
 import gdb
 
-from . import dwarf
+from . import dwarf, layout
 from .model import Heap, HeapError
 from .names import Field, Names
 from .page import render
@@ -70,7 +70,10 @@ def out_of_memory(argument: str) -> Iterable[str]:
     request = number(evaluate(argument)) if argument else target.heap.stats["failed_bytes"]
     if not argument and not request:
         raise HeapError("no request has failed; give a size to ask about")
-    return text_of(target).out_of_memory(request, request + target.constant("HEADER_BYTES"))
+    kinds = target.failed_kinds if request == target.heap.stats["failed_bytes"] else 0
+    bases = {base for base, has in target.bank_kinds.items() if not kinds & ~has}
+    needed = request + layout.HEADER_BYTES + layout.GUARD_BYTES * target.is_checked
+    return text_of(target).out_of_memory(request, needed, bases or set(target.bank_kinds))
 
 
 class Reports:

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 
 from .model import Heap, Root, Type
+from .wording import cure
 
 Field = tuple[str, int, int]  # a type's name and size, and an offset in it
 # Takes static addresses and fields. Gives a name for each, or "".
@@ -80,18 +81,14 @@ class Names:
         if root.holder == "static":
             name = self.statics.get(root.slot, "")
             variable = re.sub(r"\[\d+\]$", "", name) if name and "+" not in name else "..."
-            return f"SNUG_ROOT({variable}), or snug_add_skip if it is no pointer"
-        if root.holder in ("stack", "register"):
-            return "keep the pointer in a SNUG_ROOT or a declared field, or wait with SNUG_LOCALS"
-        return {
-            "pin": "call snug_unpin sooner",
-            "fixed": "make it a collected object",
-        }.get(root.holder, "try again later")
+            return cure("STATIC", variable)
+        cures = {"stack": "STACK", "register": "STACK", "pin": "PIN", "fixed": "FIXED"}
+        return cure(cures.get(root.holder, "OTHER"))
 
     def field_remedy(self, holder: Type, offset: int) -> str:
         within = holder.field_offset(offset)
         if holder.role == "untyped":
-            return f"give its holder a SNUG_TYPE that names the field at offset {within}"
-        member = self.member(holder, within)
-        member = re.sub(r"^\.|\[\d+\]$", "", member) or f"the field at offset {within}"
-        return f"add {member} to SNUG_TYPE({holder.name}, ...)"
+            return cure("UNTYPED", within)
+        unnamed = f"the field at offset {within}"
+        member = re.sub(r"^\.|\[\d+\]$", "", self.member(holder, within))
+        return cure("FIELD", within, holder.name).replace(unnamed, member or unnamed, 1)

@@ -1,28 +1,27 @@
 """Reads the heap of a halted target. Runs inside GDB, and calls no code on the target.
 
-Every constant, offset and size comes from the target's own debug information.
+Offsets and types come from the target's debug information, and the bits of a header from layout.py.
 """
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
 import gdb
 
-from . import freertos
+from . import freertos, layout
+from .layout import Kind
 from .model import Bank, Edges, Heap, HeapError, Root, Type
-from .tasks import Pointer, pointers_in, task_pointers
+from .tasks import Pointer, pointers_in, task_pointers, task_stacks
 from .values import each_linked, evaluate, exists, number, read, string, words_in
 
 MAX_DAMAGE_NOTES = 3
 
 
-class Layout(NamedTuple):
+class Shape(NamedTuple):
     """Where an object of one type has pointers."""
 
     stride: int  # 0 if the type is flexible
@@ -34,31 +33,36 @@ class Item(NamedTuple):
     address: int
     size: int
     kind: int
-    words_end: int = 0
+    data_bytes: int = 0  # that may hold pointers
     holder: str = ""  # pin or fixed
     is_cell: bool = False
 
 
 class Target:
     def __init__(self) -> None:
-        if not exists("snug_heap.collector"):
+        if not exists("snug_heap.space"):
             raise HeapError("this program has no Snug heap, or was built without -g")
+        if not exists("snug_heap.space.blocks"):
+            raise HeapError("this program has another version of Snug; use the tools of that one")
         if not gdb.selected_inferior().pid:
             raise HeapError("there is no target; connect to one, or run the program")
         self.state = evaluate("snug_heap")
-        if not number(self.state["collector"]):
+        if not number(self.state["space"]["end"]):
             raise HeapError("snug_init has not run yet")
-        self.constant = cache(lambda name: number(evaluate(f"SNUG_{name}")))
-        self.word = self.state["stack_top"].type.sizeof
+        self.word = self.state["stack_pointer"].type.sizeof
+        self.is_checked = exists("snug_checked.newborn")
+        is_riscv = "riscv" in gdb.selected_inferior().architecture().name()
+        self.overshoot = layout.RISCV_OVERSHOOT_BYTES if is_riscv else 0
         self.notes: list[str] = []
         self.damage: list[int] = []
         self.heap = Heap(label="from GDB", word_bytes=self.word)
-        self.layouts: dict[int, Layout] = {}
+        self.shapes: dict[int, Shape] = {}
         self.items: list[Item] = []
         self.memory: dict[int, bytes] = {}  # of each bank, from its first header
+        self.failed_kinds = number(self.state["failed_kinds"])
+        self.bank_kinds: dict[int, int] = {}
         self.freertos_tasks = freertos.read_tasks(self.notes)
-        # Only the used part of these counts, although they lie in fixed blocks or static data.
-        self.stacks = {task.stack.start: task.stack for task in self.freertos_tasks or ()}
+        self.stacks = task_stacks(self.freertos_tasks)
 
     def read(self) -> Heap:
         self.check_at_rest()
@@ -72,6 +76,7 @@ class Target:
         self.heap.link(*self.edges())
         for name in ("collections", "peak_live_bytes", "failed_bytes"):
             self.heap.stats[name] = number(self.state[name])
+        self.heap.stats["distinct_types"] = 1
         if self.damage:
             places = ", ".join(map(hex, self.damage[:MAX_DAMAGE_NOTES]))
             self.notes.append(
@@ -81,220 +86,198 @@ class Target:
         return self.heap
 
     def check_at_rest(self) -> None:
-        if not number(self.state["collecting"]):
-            return
+        phase = number(self.state["phase"])
         stopped = "the target stopped in the middle of a collection"
-        if number(self.state["marking"]):
-            self.notes.append(f"{stopped}, while marking; the collector's frames count as stack")
-        elif number(self.state["sliding"]):
+        if phase == layout.RECLAIMING and number(self.state["effort"]) != layout.MARK_ONLY:
             raise HeapError(
-                f"{stopped}, while objects move, so the heap cannot be read. If the target can "
-                "run on: `watch snug_heap.collecting`, then `continue`"
+                f"{stopped}, while objects move or are freed, so the heap cannot be read. If the "
+                "target can run on: `watch snug_heap.phase`, then `continue`"
             )
-        else:
-            self.notes.append(f"{stopped}, while sweeping; free memory may show as garbage")
+        if phase:
+            self.notes.append(f"{stopped}, while marking; the collector's frames count as stack")
 
-    def kind(self, name: str) -> int:
-        return self.constant(f"KIND_{name.upper()}") >> self.constant("TYPE_SHIFT")
+    # ---- Types ----
 
     def read_types(self) -> None:
-        for name in ("free", "bytes", "refs", "untyped", "pool"):
-            self.heap.types[self.kind("cells" if name == "pool" else name)] = Type(name, name, 0)
-        self.layouts[self.kind("refs")] = Layout(self.word, [range(self.word)], True)
-        self.layouts[self.kind("untyped")] = Layout(self.word, [], False)
-        if not exists("&__start_snug_types"):
-            return
-        first = evaluate("(const struct snug_type *)&__start_snug_types")
-        for i in range(number(evaluate("(const struct snug_type *)&__stop_snug_types") - first)):
-            each, kind = first[i], self.kind("declared") + i
-            size, flexible = number(each["size_bytes"]), bool(each["flexible"])
+        for kind in (Kind.FREE, Kind.BYTES, Kind.REFS, Kind.UNTYPED, Kind.POOL):
+            self.heap.types[kind.value] = Type(kind.name.lower(), kind.name.lower(), 0)
+        self.shapes[Kind.REFS] = Shape(self.word, [range(self.word)], True)
+        self.shapes[Kind.UNTYPED] = Shape(self.word, [], False)
+        for kind in range(Kind.DECLARED, Kind.DECLARED + self.type_count()):
+            record = self.state["types"][kind]
+            size, flags = number(record["size_bytes"]), number(record["flags"])
+            flexible = bool(flags & layout.TYPE_IS_FLEXIBLE)
             role = "flexible" if flexible else "declared"
-            self.heap.types[kind] = Type(string(each["name"]), role, size)
-            self.layouts[kind] = Layout(
-                0 if flexible else size, self.fields(each), bool(each["exact"])
-            )
+            self.heap.types[kind] = Type(string(record["name"]), role, size)
+            self.shapes[kind] = self.shape_of(record, 0 if flexible else size)
 
-    def fields(self, descriptor: gdb.Value) -> list[range]:
-        if number(descriptor["stride_bytes"]):
-            bits = number(descriptor["declared"])
-            offsets = [i * self.word for i in range(bits.bit_length()) if bits >> i & 1]
-            return [range(offset, offset + self.word) for offset in offsets]
-        # The list ends with the one entry that reaches past any object.
+    def type_count(self) -> int:
+        return number(self.state["simple_kinds"]) >> layout.KIND_SHIFT
+
+    def shape_of(self, record: gdb.Value, stride: int) -> Shape:
+        exact = bool(number(record["flags"]) & layout.TYPE_IS_EXACT)
+        if not number(record["visit"]):
+            bits = number(record["slots"])
+            offsets = [i * self.word for i in range(layout.SIMPLE_WORDS) if bits << i & 1 << 31]
+            return Shape(stride, [range(offset, offset + self.word) for offset in offsets], exact)
+        if "snug_visit_fields" not in str(record["visit"]):
+            return Shape(stride, [], False)  # only its own code knows which words are pointers
+        fields = record["layout"].cast(gdb.lookup_type("uint32_t").pointer())
         found: list[range] = []
-        while not found or found[-1].stop <= self.constant("MAX_REGION_BYTES"):
-            field = descriptor["fields"][len(found)]
-            found.append(range(number(field["from"]), number(field["to"])))
-        return found
+        while not found or found[-1].stop != layout.NO_OFFSET:
+            found.append(range(number(fields[2 * len(found)]), number(fields[2 * len(found) + 1])))
+        return Shape(stride, found, exact)
 
     # ---- Items ----
 
-    def starts(self, space: gdb.Value) -> list[int]:
-        """By the map of starts, which the program's stray writes are least likely to have hit."""
-        base, end = number(space["base"]), number(space["base"] + space["bytes"])
-        block, granule = self.constant("BLOCK_BYTES"), self.constant("GRANULE_BYTES")
-        bits = block // granule
-        first, last = base // block, end // block
-        address = (number(space["starts"]) + first * bits // 8) % (1 << 8 * self.word)
-        table = read(address, (last - first + 1) * bits // 8)
-        found = {base, end}
-        for i in range(last - first + 1):
-            word = int.from_bytes(table[i * bits // 8:(i + 1) * bits // 8], "little")
-            for bit in re.finditer("1", f"{word:0{bits}b}") if word else ():
-                found.add((first + i) * block + bit.start() * granule)
-        return sorted(start for start in found if base <= start <= end)
-
     def read_space(self, space: gdb.Value) -> None:
-        base, header_bytes = number(space["base"]), self.constant("HEADER_BYTES")
-        memory = self.memory[base] = read(base - header_bytes, number(space["bytes"]))
-        run_start, run_end = (
-            number(self.state[name]) * self.constant("GRANULE_BYTES")
-            for name in ("cursor", "limit")
-        )
-        starts = self.starts(space)
+        base, end = number(space["base"]), number(space["end"])
+        memory = self.memory[base] = read(base - layout.HEADER_BYTES, end - base)
+        self.bank_kinds[base] = number(space["kinds"])
+        first, last = base // layout.BLOCK_BYTES, end // layout.BLOCK_BYTES
+        entry_bytes = space["blocks"].type.target().sizeof
+        table = (number(space["blocks"]) + first * entry_bytes) % (1 << 8 * self.word)
+        words = words_in(read(table, (last - first + 1) * entry_bytes), 4)
+        starts = layout.starts_between(base, end, words[:: entry_bytes // 4])
         items: list[Item] = []
-        for address, end in zip(starts, starts[1:]):
-            header = int.from_bytes(
-                memory[address - base:address - base + header_bytes], "little"
-            )
-            if run_start <= address < run_end:
-                items.append(Item(address, end - address, self.kind("free")))
-            else:
-                items += self.decode(address, end - address, header)
+        for address, stop in zip(starts, starts[1:]):
+            items += self.decode(address, memoryview(memory)[address - base:stop - base])
         self.items += items
         self.heap.banks.append(Bank(base, [i.size for i in items], [i.kind for i in items]))
 
-    def decode(self, address: int, size: int, header: int) -> list[Item]:
-        constant = self.constant
-        kind = (header & constant("TYPE_MASK")) >> constant("TYPE_SHIFT")
-        granules = (header & constant("SIZE_MASK")) >> constant("SIZE_SHIFT")
-        expected = size // constant("GRANULE_BYTES") if size < constant("LARGE_BYTES") else 0
-        if kind not in self.heap.types or granules != expected:
-            self.damage.append(address)
-            return [Item(address, size, self.kind("bytes"))]
-        if kind == self.kind("cells"):
-            return self.decode_slab(address, size)
-        holder = ""
-        if header >> constant("HOLDS_SHIFT") and kind != self.kind("free"):
-            holder = "fixed" if header & constant("FIXED") else "pin"
-        return [Item(address, size, kind, address + size - self.word, holder)]
+    def damaged(self, address: int, size: int) -> list[Item]:
+        self.damage.append(address)
+        return [Item(address, size, Kind.BYTES.value)]
 
-    @cached_property
-    def ready(self) -> set[int]:
-        """Cells that pools have set aside. They look used, and are not."""
-        ready: set[int] = set()
-        for pool in each_linked(evaluate("snug_pools")):
-            cell = number(-pool["negated_ready"])
-            while cell and cell not in ready:
-                ready.add(cell)
-                cell = number(-evaluate(f"*(snug_word *){cell:#x}"))
-        return ready
+    def decode(self, address: int, memory: memoryview) -> list[Item]:
+        """`memory` is the item's header and data."""
+        size, data_bytes = len(memory), len(memory) - layout.HEADER_BYTES
+        header = layout.Header.of(memory)
+        kind = header.kind
+        if kind not in self.heap.types or (header.is_fixed and header.field_bytes != size):
+            return self.damaged(address, size)
+        if kind == Kind.POOL:
+            return self.decode_slab(address, size)
+        if header.is_fixed and kind == Kind.REFS:
+            kind = self.kind_of_named_block(memory)
+        elif kind >= Kind.DECLARED and not header.is_compound:
+            if self.heap.types[kind].size > data_bytes:
+                return self.damaged(address, size)
+            data_bytes = self.heap.types[kind].size
+        holder = "fixed" if header.is_fixed else "pin" if header.pins else ""
+        return [Item(address, size, kind, data_bytes, holder if kind != Kind.FREE else "")]
+
+    def kind_of_named_block(self, memory: memoryview) -> int:
+        data = memory[layout.HEADER_BYTES:]
+        words = (len(data) - (layout.guard_bytes(data) if self.is_checked else 0)) // self.word
+        address = int.from_bytes(data[(words - 1) * self.word:words * self.word], "little")
+        kind = layout.FIRST_NAMED_KIND + address
+        if kind not in self.heap.types:
+            self.heap.types[kind] = Type(string(evaluate(f"(char *){address:#x}")), "untyped", 0)
+            self.shapes[kind] = self.shapes[Kind.UNTYPED]
+        return kind
 
     def decode_slab(self, address: int, size: int) -> list[Item]:
-        slab = evaluate(f"*(struct snug_slab *){address:#x}")
-        first, cell_bytes = address + slab.type.sizeof, number(slab["cell_words"]) * self.word
-        capacity, kind = number(slab["capacity"]), number(slab["kind"]) >> self.constant(
-            "TYPE_SHIFT"
-        )
-        if kind not in self.layouts or not 0 < capacity * cell_bytes < size - slab.type.sizeof:
-            self.damage.append(address)
-            return [Item(address, size, self.kind("bytes"))]
-        groups = evaluate(f"(struct snug_group *){first + capacity * cell_bytes:#x}")
-        per_group = self.constant("GROUP_CELLS")
-        used = held = 0
-        for i in range(0, capacity, per_group):
-            group = groups[i // per_group]
-            used |= number(group["used"] | group["marked"]) << i
-            held |= number(group["held"]) << i
+        pools = each_linked(evaluate("snug_pools.first")) if exists("snug_pools.first") else ()
+        for pool in pools:
+            slab = gdb.Value(address).cast(pool["first"].type).dereference()
+            if slab["pool"] == pool.address:
+                return self.cells_of(pool, slab, size)
+        return self.damaged(address, size)
+
+    def cells_of(self, pool: gdb.Value, slab: gdb.Value, size: int) -> list[Item]:
+        address, stride = number(slab.address), number(pool["stride"])
+        used, pinned = number(slab["used"]) | number(slab["marked"]), number(slab["pinned"])
+        kind = layout.Header(number(pool["header"])).kind
         items, done = [], address
-        for i in range(capacity):
-            cell = first + i * cell_bytes
-            if used >> i & 1 and cell not in self.ready:
+        for i in range(number(pool["capacity"])):
+            cell, bit = address + number(pool["offset"]) + i * stride, 1 << 31 >> i
+            if used & bit:
                 if done < cell:
-                    items.append(Item(done, cell - done, self.kind("cells")))
-                done = cell + cell_bytes
-                items.append(Item(cell, cell_bytes, kind, done, "pin" * (held >> i & 1), True))
-        return [*items, Item(done, address + size - done, self.kind("cells"))]
+                    items.append(Item(done, cell - done, Kind.POOL.value))
+                done = cell + stride
+                holder = "pin" if pinned & bit else ""
+                items.append(Item(cell, stride, kind, self.heap.types[kind].size, holder, True))
+        return [*items, Item(done, address + size - done, Kind.POOL.value)]
 
     # ---- Pointers ----
 
-    def object_at(self, address: int) -> Item | None:
+    def item_at(self, address: int) -> Item | None:
         index = self.heap.item_at(address)
-        return (
-            self.items[index] if index is not None and self.heap.type_of(index).is_object else None
-        )
+        return None if index is None else self.items[index]
 
-    def referents(self, pointer: int, scanned: bool, on_stack: bool = False) -> list[int]:
-        found = set()
-        for address in (pointer, pointer + self.constant("WINDOW_BYTES"))[: 1 + on_stack]:
-            if item := self.object_at(address):
-                found.add(item.address)
-            # A scanned word may point just past the end of a cell.
-            if scanned and (item := self.object_at(address - 1)) and item.is_cell:
-                found.add(item.address)
-        return sorted(found)
+    def objects_at(self, addresses: list[int]) -> list[int]:
+        items = filter(None, map(self.item_at, addresses))
+        return sorted({item.address for item in items if self.heap.types[item.kind].is_object})
+
+    def kept_by_root_word(self, value: int, on_stack: bool) -> list[int]:
+        """Its own object, and those that a compiler may have left it just outside."""
+        addresses = [value]
+        if (below := self.item_at(value - 1)) and below.is_cell:
+            addresses += [value - 1] * (below.address + below.data_bytes == value)
+        if not on_stack:
+            return self.objects_at(addresses)
+        above = value + layout.WINDOW_BYTES
+        if (item := self.item_at(above)) and not item.is_cell:
+            addresses += [above] * (above - item.address < layout.GRANULE_BYTES)
+        for start in (value - 2 * self.overshoot, value + self.overshoot) if self.overshoot else ():
+            if (item := self.item_at(start)) and start + self.overshoot < item.address + item.size:
+                addresses.append(start)
+        return self.objects_at(addresses)
 
     def edges(self) -> tuple[Edges, Edges]:
         fields, words = Edges([], []), Edges([], [])
         bases = sorted(self.memory)
         for item in self.items:
-            layout = self.layouts.get(item.kind)
-            if not layout:
+            shape = self.shapes.get(item.kind)
+            if not shape:
                 continue
             base = bases[bisect_right(bases, item.address) - 1]
-            size = item.words_end - item.address
-            stack_bytes = len(self.stacks.get(item.address, ())) if item.holder == "fixed" else 0
-            start = item.address - base + self.constant("HEADER_BYTES")
-            for i, pointer in enumerate(
-                words_in(self.memory[base][start:start + size], self.word)
-            ):
-                if pointer < bases[0] or i * self.word < stack_bytes:
+            start = item.address - base + layout.HEADER_BYTES
+            data = self.memory[base][start:start + item.data_bytes // self.word * self.word]
+            stacks = self.stacks if item.holder == "fixed" else []
+            for i, pointer in enumerate(words_in(data, self.word)):
+                slot = item.address + i * self.word
+                if pointer < bases[0] or any(slot in stack for stack in stacks):
                     continue
-                offset = i * self.word % layout.stride if layout.stride else i * self.word
-                declared = any(offset in field for field in layout.declared)
-                if declared or not layout.exact:
-                    for target in self.referents(pointer, not declared):
-                        (fields if declared else words).slots.append(item.address + i * self.word)
-                        (fields if declared else words).targets.append(target)
+                offset = i * self.word % shape.stride if shape.stride else i * self.word
+                declared = any(offset in field for field in shape.declared)
+                for target in self.objects_at([pointer]) if declared or not shape.exact else ():
+                    (fields if declared else words).slots.append(slot)
+                    (fields if declared else words).targets.append(target)
         return fields, words
 
     def range_pointers(self) -> Iterator[Pointer]:
-        spans: dict[int, list[range]] = {
-            self.constant(f"USE_{use}"): [] for use in ("SCAN", "SKIP", "ROOTS")
-        }
+        spans: dict[int, list[range]] = {use: [] for use in layout.Use}
         for each in each_linked(self.state["ranges"]):
             spans[number(each["use"])].append(range(number(each["from"]), number(each["to"])))
-        scanned, skipped, declared = spans.values()
+        scanned, declared, skipped, regions = spans.values()
         for holder, parts in (
             ("declared", without(declared, [])),
-            ("static", without(scanned, [*skipped, *declared, *self.stacks.values()])),
+            ("static", without(scanned, [*skipped, *regions, *declared, *self.stacks])),
         ):
             for part in parts:
                 yield from pointers_in(holder, "", part.start, part.stop, self.word)
 
-    def finaliser_pointers(self) -> Iterator[Pointer]:
-        if not number(self.state["on_copy"]):
-            return
-
-        def unveil(veiled: gdb.Value) -> int:
-            return number(-veiled["negated"])
-
-        for name in ("WAITING_LIST", "DUE_LIST"):
-            seen = set()
-            address = unveil(evaluate(f"snug_watches.lists[SNUG_{name}]"))
-            while address and address not in seen:
-                seen.add(address)
-                watch = evaluate(f"*(struct snug_watch *){address:#x}")
-                yield Pointer("finaliser", "", 0, address)
-                if name == "DUE_LIST":
-                    yield Pointer("finaliser", "", 0, unveil(watch["target"]))
-                address = unveil(watch["next"])
+    def feature_pointers(self) -> Iterator[Pointer]:
+        for name in ("waiting", "due") if exists("snug_watches.due") else ():
+            for watch in each_linked(evaluate(f"snug_watches.{name}")):
+                yield Pointer("finaliser", "", 0, number(watch.address))
+                if name == "due":
+                    yield Pointer("finaliser", "", 0, number(watch["target"]))
+        for bank in each_linked(evaluate("banks.first")) if exists("banks.first->outward") else ():
+            yield Pointer("declared", "", number(bank["outward"].address), number(bank["outward"]))
 
     def roots(self) -> Iterator[Root]:
         tasks = task_pointers(self.state, self.freertos_tasks, self.word, self.notes)
-        for each in chain(self.range_pointers(), tasks, self.finaliser_pointers()):
+        for each in chain(self.range_pointers(), tasks, self.feature_pointers()):
             on_stack = each.holder in ("stack", "register")
             pins = on_stack or each.holder == "static"
-            for target in self.referents(each.value, pins, on_stack):
+            for target in (
+                self.kept_by_root_word(each.value, on_stack)
+                if pins
+                else self.objects_at([each.value])
+            ):
                 yield Root(each.holder, pins, each.task, each.slot, target, each.register)
         for item in self.items:
             if item.holder:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .model import Heap
 from .names import Names
 from .reach import Reach
+from .wording import cause
 
 LARGEST_TYPES = 5
 WORST_PINS = 6
@@ -24,7 +25,7 @@ class Gap(NamedTuple):
     """The free memory and garbage between one pin and the next."""
 
     size: int
-    pin: int | None  # the item above it
+    pin: int | None  # the item below it
 
 
 class Text:
@@ -129,7 +130,7 @@ class Text:
         first = 0
         for bank in self.heap.banks:
             gaps, size = [], 0
-            for item in range(first, first + len(bank.sizes)):
+            for item in reversed(range(first, first + len(bank.sizes))):
                 if item in pinned:
                     gaps.append(Gap(size, item))
                     size = 0
@@ -138,34 +139,33 @@ class Text:
             first += len(bank.sizes)
             yield [*gaps, Gap(size, None)]
 
-    def out_of_memory(self, request: int, needed: int) -> Iterator[str]:
-        """`needed` is the request with its header."""
+    def out_of_memory(self, request: int, needed: int, bases: set[int]) -> Iterator[str]:
+        """`needed` is the request with its header, and `bases` are the banks that may serve it."""
         pins = self.all_pins()
-        banks = list(self.gaps({pin.item for pin in pins}))
-        gaps = sorted((gap for bank in banks for gap in bank), key=lambda gap: -gap.size)
-        live, free = self.totals()["live"], sum(gap.size for gap in gaps)
-        bank_free = max(sum(gap.size for gap in bank) for bank in banks)
+        every = zip(self.heap.banks, self.gaps({pin.item for pin in pins}))
+        banks = [(sum(bank.sizes), gaps) for bank, gaps in every if bank.base in bases]
+        gaps = sorted((gap for _, gaps in banks for gap in gaps), key=lambda gap: -gap.size)
+        free = sum(gap.size for gap in gaps)
+        live = sum(size for size, _ in banks) - free
+        bank_free = max(sum(gap.size for gap in gaps) for _, gaps in banks)
         yield (
             f"a request for {request} bytes: {live} live, {free} free or garbage, "
             f"at most {gaps[0].size} between pins"
+            + ", in the kind of memory that it asked for" * (len(banks) < len(self.heap.banks))
         )
-        if needed > max(sum(bank.sizes) for bank in self.heap.banks):
-            yield "  cause: the request; it would not fit an empty heap"
+        if needed > max(size for size, _ in banks):
+            yield f"  cause: {cause('REQUEST')}"
         elif needed > free:
-            yield "  cause: live data; `snug path` shows what keeps an object"
+            yield f"  cause: {cause('LIVE_DATA', '`snug path`')}"
         elif needed > bank_free:
-            yield f"  cause: live data; no one bank has more than {bank_free} bytes free"
+            yield f"  cause: {cause('BANKS', bank_free)}"
         elif needed > gaps[0].size:
-            yield "  cause: " + (
-                "live data, and pins that split what little is free"
-                if free < live // 16
-                else "pins, which split the free memory"
-            )
+            yield f"  cause: {cause('FULL_AND_PINS' if free < live // 16 else 'PINS')}"
             for gap in [gap for gap in gaps if gap.size and gap.pin is not None][:WORST_PINS]:
-                yield f"  {gap.size} free bytes lie below:"
+                yield f"  {gap.size} free bytes lie above:"
                 for pin in (pin for pin in pins if pin.item == gap.pin):
                     yield f"    {self.item(pin.item)} is pinned by {pin.holder}"
                     yield f"      to let it move: {pin.remedy}"
         else:
-            yield "  cause: none now, unless it needs a kind of bank, an alignment or a slab"
+            yield f"  cause: {cause('NONE')}"
         yield from self.types(LARGEST_TYPES)

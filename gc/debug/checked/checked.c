@@ -8,7 +8,10 @@ static void check_on_event(enum snug_event event)
     /* A thorough collection is sure to move objects, so one search serves for both dangers. */
     const bool is_thorough = snug_heap.effort == SNUG_THOROUGH;
 
-    if (event == SNUG_ON_BEGIN && snug_heap.effort != SNUG_MARK_ONLY) {
+    if (snug_heap.effort == SNUG_MARK_ONLY && event != SNUG_ON_RESET) {
+        return;
+    }
+    if (event == SNUG_ON_BEGIN) {
         snug_audit();
     } else if (event == SNUG_ON_SETTLE && !is_thorough) {
         snug_check_pointers(true, false);
@@ -16,7 +19,7 @@ static void check_on_event(enum snug_event event)
         snug_check_pointers(is_thorough, true);
     }
     SNUG_EACH_SPACE(space) {
-        if (event == SNUG_ON_END && snug_heap.phase == SNUG_RECLAIMING) {
+        if (event == SNUG_ON_END) {
             snug_poison_space(space);
         } else if (event == SNUG_ON_RESET) {
             snug_shadow((struct snug_extent){space->base, space->end}, space->end - space->base);

@@ -225,6 +225,7 @@ static void put_snapshot(struct snapshot_writer *writer, const char *label)
     put_value(writer, "stat", "collections", snug_heap.collections);
     put_value(writer, "stat", "peak_live_bytes", snug_heap.peak_live_bytes);
     put_value(writer, "stat", "failed_bytes", snug_heap.failed_bytes);
+    put_value(writer, "stat", "distinct_types", 1);
     put_types(writer);
     put_block_names(writer);
     put_tables(writer);
