@@ -68,7 +68,9 @@ static void keep_blocks(struct snug_space *space)
                           (snug_blocks.held_bytes - snug_blocks.used_bytes) / SNUG_GRANULE_BYTES >
                               space->free_granules;
     const bool only_marks = snug_heap.effort == SNUG_MARK_ONLY;
-    const size_t most_kept = !snug_heap.obtain || only_marks ? SIZE_MAX : is_needy ? 0 : piece_bytes(space);
+    const size_t most_kept = !snug_heap.obtain || only_marks ? SIZE_MAX
+                             : is_needy                      ? 0
+                                                             : piece_bytes(space);
     struct snug_extent gap = {space->base, space->base};
     snug_address kept_to = space->base;
     size_t kept = 0;

@@ -19,7 +19,8 @@ void snug_checked_request(uint32_t kind);
 /* Under the lock or masked: checks a new bytes object's poison, and gives it its contents, its
  * guard and the `kind` in its header. */
 void snug_checked_dress(snug_address object, size_t data_bytes, uint32_t kind);
-/* Under the lock, after an allocation or a failure: stress mode may move everything, `object` included. */
+/* Under the lock, after an allocation or a failure: stress mode may move everything, `object`
+ * included. */
 void *snug_checked_allocated(void *object);
 /* With no lock held: counts as an allocation for stress mode. */
 void snug_checked_stress_point(void);

@@ -15,9 +15,9 @@ enum snug_phase {
 
 /* How hard a collection tries. */
 enum snug_effort {
-    SNUG_MINOR,    /* it may pass over the old objects */
-    SNUG_FULL,     /* it marks everything */
-    SNUG_THOROUGH, /* and slides, and features give up the memory that they keep in hand */
+    SNUG_MINOR,     /* it may pass over the old objects */
+    SNUG_FULL,      /* it marks everything */
+    SNUG_THOROUGH,  /* and slides, and features give up the memory that they keep in hand */
     SNUG_MARK_ONLY, /* an inspection, which is sure to give way */
 };
 

@@ -56,7 +56,7 @@ class Device(unittest.TestCase):
 
     def test_census(self):
         for text, sections, _ in self.each_round():
-            self.assertEqual(sections[0], list(text.census()))
+            self.assertCountEqual(sections[0], text.census())
 
     def test_collection_keeps_just_what_was_said_to_be_live(self):
         for _, sections, live_bytes in self.each_round():

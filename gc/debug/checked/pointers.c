@@ -119,10 +119,11 @@ static void check_live_objects(const struct snug_space *space)
     SNUG_EACH_ITEM(item, space, space->base, space->end) {
         const uint32_t header = *snug_header_of(item.from);
         /* What a collection reads of a scanned block is among the roots. */
-        const bool is_searched =
-            snug_is_fixed(header)
-                ? snug_kind(header) == SNUG_KIND_FIXED_BYTES && item.from != (snug_address)space->bins
-                : snug_is_reached(space, item.from) && !snug_is_free(header) && !snug_is_exempt(item);
+        const bool is_searched = snug_is_fixed(header)
+                                     ? snug_kind(header) == SNUG_KIND_FIXED_BYTES &&
+                                           item.from != (snug_address)space->bins
+                                     : snug_is_reached(space, item.from) && !snug_is_free(header) &&
+                                           !snug_is_exempt(item);
 
         if (is_searched) {
             snug_checked.searched_to = item.from;

@@ -196,7 +196,8 @@ static void report_if_unmovable(const struct snug_node *node, void *context)
 {
     struct snug_edge_search *const search = context;
 
-    if (snug_node_is_object(node) && (snug_is_fixed(node->header) || snug_pin_count(node->header))) {
+    if (snug_node_is_object(node) &&
+        (snug_is_fixed(node->header) || snug_pin_count(node->header))) {
         SNUG_CLEAR(search->edge);
         snug_copy(&search->edge.target, node, sizeof *node);
         search->edge.kind = snug_is_fixed(node->header) ? SNUG_EDGE_FIXED : SNUG_EDGE_PIN;

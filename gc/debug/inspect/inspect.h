@@ -15,7 +15,8 @@
 #include "../../heap/search.h"
 #include "../../snug_inspect.h"
 
-#define SNUG_CLEAR(variable) snug_clear((snug_address)(&(variable)), (snug_address)(&(variable) + 1))
+#define SNUG_CLEAR(variable) \
+    snug_clear((snug_address)(&(variable)), (snug_address)(&(variable) + 1))
 
 /* An object, a cell, free memory, or a part of a slab that is no cell. */
 struct snug_node {
@@ -135,8 +136,8 @@ void snug_print_types(uint8_t kinds, size_t limit);
 
 /* ---- Linked queues (queue.c) ---- */
 
-/* Prints `lead` and a diagnosis if a stale word keeps a queue's removed nodes, and then gives `word`
- * that word. It spoils the marks. */
+/* Prints `lead` and a diagnosis if a stale word keeps a queue's removed nodes, and then gives
+ * `word` that word. It spoils the marks. */
 bool snug_diagnose_queue(const char *lead, struct snug_edge *word);
 
 /* ---- Text (text.c) ---- */

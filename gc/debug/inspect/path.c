@@ -95,7 +95,8 @@ static SNUG_UNCHECKED_READS void try_root(const struct snug_edge *edge, void *co
 
     /* The caller's own pointer to the goal does not count. */
     if (search->merit || class != search->round / 2 ||
-        (edge->is_own && *(const snug_word *)edge->slot - search->goal.address < search->goal.size)) {
+        (edge->is_own &&
+         *(const snug_word *)edge->slot - search->goal.address < search->goal.size)) {
         return;
     }
     if (search->round % 2 == 0

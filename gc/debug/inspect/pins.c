@@ -185,9 +185,10 @@ static void print_obstacles(const struct survey *survey)
 /* Returns whether live data is a cause. */
 static SNUG_APART bool print_cause(size_t data_bytes, uint8_t kinds)
 {
-    const size_t needed = data_bytes >= SNUG_MAX_REGION_BYTES
-                              ? SIZE_MAX
-                              : snug_granules_for(data_bytes + SNUG_GUARD_BYTES) * SNUG_GRANULE_BYTES;
+    const size_t needed =
+        data_bytes >= SNUG_MAX_REGION_BYTES
+            ? SIZE_MAX
+            : snug_granules_for(data_bytes + SNUG_GUARD_BYTES) * SNUG_GRANULE_BYTES;
     struct survey survey;
 
     SNUG_CLEAR(survey);
@@ -202,8 +203,8 @@ static SNUG_APART bool print_cause(size_t data_bytes, uint8_t kinds)
     if (kinds & ~(SNUG_MEMORY_DMA | SNUG_MEMORY_FAST | SNUG_MEMORY_EXTERNAL)) {
         snug_print(" of kinds 0x%zx", (size_t)kinds);
     }
-    snug_print(" for %zu bytes: %zu live, %zu free, %zu in the largest piece\n  cause: ", data_bytes,
-               survey.live_bytes, survey.free_bytes, survey.largest_bytes);
+    snug_print(" for %zu bytes: %zu live, %zu free, %zu in the largest piece\n  cause: ",
+               data_bytes, survey.live_bytes, survey.free_bytes, survey.largest_bytes);
 
     const bool is_full = survey.free_bytes < survey.live_bytes / 16;
     if (needed > survey.bank_bytes) {

@@ -79,7 +79,8 @@ static void measure_chains_of_suspect(const struct snug_edge *root, void *contex
     }
 }
 
-/* Whether the chain that `word` leads to, with all that hangs from it, is a fair part of the heap. */
+/* Whether the chain that `word` leads to, with all that hangs from it, is a fair part of the heap.
+ */
 static bool chain_matters(const struct snug_edge *word)
 {
     struct snug_totals without;
@@ -103,8 +104,7 @@ bool snug_diagnose_queue(const char *lead, struct snug_edge *word)
         snug_each_root(mark_unless_suspect, &search);
         snug_each_root(measure_chains_of_suspect, &search);
         if (search.nodes >= LEAST_REMOVED_NODES && chain_matters(word)) {
-            snug_print("%s" SNUG_CAUSE_QUEUE, lead, search.nodes,
-                       word->target.name, search.offset);
+            snug_print("%s" SNUG_CAUSE_QUEUE, lead, search.nodes, word->target.name, search.offset);
             return true;
         }
     }

@@ -85,7 +85,8 @@ static void put_difference(uintptr_t to, uintptr_t from)
     snug_print(to < from ? " -%zx" : " %zx", (size_t)(to < from ? from - to : to - from));
 }
 
-static void put_value(struct snapshot_writer *writer, const char *tag, const char *name, uintptr_t value)
+static void put_value(struct snapshot_writer *writer, const char *tag, const char *name,
+                      uintptr_t value)
 {
     begin_snapshot_line(writer, tag);
     snug_print(" %s %zx", name, (size_t)value);
@@ -98,7 +99,9 @@ static void put_types(struct snapshot_writer *writer)
         const char *const name = snug_kind_name(kind);
         const struct snug_type *const type =
             kind >= SNUG_KIND_DECLARED ? snug_type_of(0, kind) : NULL;
-        const char *const role = !type ? name : type->flags & SNUG_TYPE_IS_FLEXIBLE ? "flexible" : "declared";
+        const char *const role = !type                                 ? name
+                                 : type->flags & SNUG_TYPE_IS_FLEXIBLE ? "flexible"
+                                                                       : "declared";
 
         begin_snapshot_line(writer, "type");
         snug_print(" %zx %s %zx", (size_t)kind >> SNUG_KIND_SHIFT, role,
@@ -118,7 +121,8 @@ static void find_next_name(const struct snug_node *node, void *context)
     struct next_block_name *const next = context;
     const uintptr_t type = snug_node_type(node);
 
-    if (snug_kind(node->header) == SNUG_KIND_FIXED_NAMED && type > next->done && type < next->type) {
+    if (snug_kind(node->header) == SNUG_KIND_FIXED_NAMED && type > next->done &&
+        type < next->type) {
         next->type = type;
         next->name = node->name;
     }
@@ -146,8 +150,7 @@ static void end_item_run(struct snapshot_writer *writer)
         if (is_line_due(writer)) {
             begin_snapshot_line(writer, "items");
         }
-        snug_print(" %zx %zx %zx", (size_t)writer->run_type, writer->run_size,
-                   writer->run_count);
+        snug_print(" %zx %zx %zx", (size_t)writer->run_type, writer->run_size, writer->run_count);
     }
     writer->run_count = 0;
 }
@@ -168,7 +171,8 @@ static void put_edge(const struct snug_edge *edge, void *context)
 {
     struct snapshot_writer *const writer = context;
 
-    if (edge->source.address && snug_edge_pins(edge) == writer->pinning && snug_node_is_object(&edge->target)) {
+    if (edge->source.address && snug_edge_pins(edge) == writer->pinning &&
+        snug_node_is_object(&edge->target)) {
         if (is_line_due(writer)) {
             begin_snapshot_line(writer, writer->pinning ? "words" : "fields");
         }

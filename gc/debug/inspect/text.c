@@ -65,8 +65,7 @@ void snug_print(const char *format, ...)
 
 void snug_print_node(const struct snug_node *node)
 {
-    snug_print("%s at %p (%zu bytes)", node->name, (void *)node->address,
-               node->size);
+    snug_print("%s at %p (%zu bytes)", node->name, (void *)node->address, node->size);
 }
 
 size_t snug_field_offset(const struct snug_node *node, snug_address slot)

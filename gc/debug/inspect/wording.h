@@ -13,7 +13,7 @@
     "a stale word may be keeping %zu nodes that have left a linked queue; as you take " \
     "one off, set its link %s+%zu to NULL"
 
-#define SNUG_CURE_FIELD                                                                     \
+#define SNUG_CURE_FIELD                                                                      \
     "add the field at offset %zu to SNUG_TYPE(%s, ...), or use SNUG_EXACT_TYPE if it is no " \
     "pointer"
 #define SNUG_CURE_UNTYPED "give its holder a SNUG_TYPE that names the field at offset %zu"
