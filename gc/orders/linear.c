@@ -84,7 +84,7 @@ static bool is_placeable(struct snug_extent object)
 
 static SNUG_FAST void claim_slots(snug_word *slot, snug_word *end)
 {
-    for (; slot < end && snug_pace(4); slot++) {
+    for (; slot < end && snug_spend(&snug_heap.credit, 6); slot++) {
         const snug_address object = item_to_do(*slot);
 
         if (!object || !snug_is_reached(tour->space, object)) {
@@ -125,7 +125,7 @@ static void visit_item(const struct snug_visitor *visitor, struct snug_extent it
     if (header - SNUG_KIND_DECLARED < snug_heap.simple_kinds) {
         const struct snug_type *const type = snug_numbered_type(snug_heap.types, header);
 
-        (void)snug_pace((int32_t)type->last_word + 2);
+        (void)snug_pace((int32_t)type->last_word + 4);
         snug_visit_one(visitor, type, item.from);
     } else if (snug_holds_pointers(header)) {
         snug_visit_pointers(visitor, header, item.from, snug_data_end(item));
@@ -176,6 +176,7 @@ static void descend(void)
         const snug_address next = address_in_field(object.from);
         const snug_address target = take_room(object.to - object.from);
 
+        (void)snug_pace(4);
         tour->waiting = next == object.from ? 0 : next;
         if (target) {
             set_field_to(object.from, target);
@@ -238,7 +239,7 @@ static void traverse(void)
 
 static SNUG_FAST void follow_claimed_objects(snug_word *slot, snug_word *end)
 {
-    for (; slot < end && snug_pace(3); slot++) {
+    for (; slot < end && snug_spend(&snug_heap.credit, 3); slot++) {
         const snug_address item = item_to_do(*slot);
 
         if (item && is_claimed(item)) {
@@ -272,7 +273,7 @@ static void move_claimed_objects(void)
                  done += part) {
                 part = part < SNUG_BLOCK_BYTES ? part : SNUG_BLOCK_BYTES;
                 snug_copy((void *)(target + done), (const void *)(item.from + done), part);
-                (void)snug_pace(3 + (int32_t)part / 16);
+                (void)snug_pace(6 + (int32_t)part / 16);
             }
             *snug_header_of(target) = snug_kind(*snug_header_of(item.from));
             snug_set_start(tour->space, target);

@@ -39,6 +39,7 @@ static SNUG_FAST void mark_slots_of_cell(snug_word *slot, snug_word *end)
                                        ? snug_slab_around(space, *slot)
                                        : NULL;
 
+    (void)snug_spend(&snug_heap.credit, 4);
     if (!slab || slab->pool != snug_pools.traced) {
         snug_marker.slots(slot, end);
         return;
@@ -62,10 +63,10 @@ static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *
     }
 
     const struct snug_type *const type = slab->pool->type;
-    const int32_t steps = 2 * (int32_t)type->last_word + 3;
+    const int32_t steps = (int32_t)type->last_word + 4;
     if (visitor->slots != snug_marker.slots) {
         for (uint32_t bits = slab->pool->all & (slab->marked | slab->used);
-             bits && snug_pace(steps);) {
+             bits && snug_spend(&snug_heap.credit, steps);) {
             snug_visit_one(visitor, type, snug_take_cell(slab, &bits));
         }
         return;
@@ -78,7 +79,7 @@ static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *
 
         snug_pools.pending[0] = snug_take_cell(slab, &others);
         for (snug_pools.pending_count = 1; snug_pools.pending_count;) {
-            if (!snug_pace(steps)) {
+            if (!snug_spend(&snug_heap.credit, steps)) {
                 return;
             }
             snug_visit_one(&marker, type, snug_pools.pending[--snug_pools.pending_count]);
@@ -115,7 +116,7 @@ static void show_pools(const struct snug_visitor *visitor)
          pool = pool->next) {
         struct snug_slab *slab = pool->first;
 
-        for (snug_word *link = (snug_word *)&pool->first; slab && snug_pace(3);) {
+        for (snug_word *link = (snug_word *)&pool->first; slab && snug_pace(4);) {
             visitor->slots(link, link + 1);
             link = (snug_word *)&slab->next;
             slab = slab->next;
@@ -133,7 +134,7 @@ static void begin_marking_cells(struct snug_pool_state *pool)
     SNUG_EACH_SPACE(space) {
         most += (space->end - space->base) / sizeof(struct snug_slab);
     }
-    for (struct snug_slab *slab = pool->first; snug_expect_slab(pool, slab) && snug_pace(4);
+    for (struct snug_slab *slab = pool->first; snug_expect_slab(pool, slab) && snug_pace(6);
          slab = slab->next) {
         if (!most--) {
             snug_damaged((snug_address)slab); /* the list has a loop */
@@ -165,7 +166,7 @@ static void free_dead_cells(struct snug_pool_state *pool)
             *link = slab->next;
             snug_drop(space, (snug_address)slab);
         }
-        (void)snug_pace(SNUG_WIPE ? 40 : 2);
+        (void)snug_pace(SNUG_WIPE ? 40 : 3);
     }
 }
 

@@ -15,7 +15,7 @@ static struct snug_slab *choose_slabs_to_empty(struct snug_pool_state *pool)
     SNUG_EACH_SLAB(slab, pool)
     {
         free_cells += snug_count_cells(snug_free_cells(slab));
-        (void)snug_pace(1);
+        (void)snug_pace(2);
     }
     for (struct snug_slab **link = &pool->first, *slab;
          free_cells >= pool->capacity && (slab = *link);) {
@@ -27,7 +27,7 @@ static struct snug_slab *choose_slabs_to_empty(struct snug_pool_state *pool)
         } else {
             link = &slab->next;
         }
-        (void)snug_pace(1);
+        (void)snug_pace(2);
     }
     snug_pools.unpacked_bytes += free_cells * pool->stride;
     return leaving;
@@ -52,7 +52,7 @@ static SNUG_FAST void move_cells(const struct snug_pool_state *pool, struct snug
                 copy[i] = cell[i];
             }
             *cell = (snug_address)copy;
-            (void)snug_pace(2 + pool->stride / 16);
+            (void)snug_pace(3 + pool->stride / 16);
         }
         from->marked = from->used;
         from->used = 0;
@@ -67,7 +67,7 @@ static SNUG_FAST void follow_moved_cells(snug_word *slot, snug_word *end)
         const struct snug_space *const space =
             snug_in_space(&snug_heap.space, address) ? &snug_heap.space : snug_space_of(address);
         const struct snug_slab *const slab =
-            snug_pace(4) && space ? snug_slab_around(space, address) : NULL;
+            snug_spend(&snug_heap.credit, 5) && space ? snug_slab_around(space, address) : NULL;
         uint32_t moved = slab && !snug_is_reached(space, (snug_address)slab) && slab->marked
                              ? snug_cell_bit(slab, address) & slab->marked
                              : 0;

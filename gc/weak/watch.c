@@ -13,7 +13,7 @@ SNUG_FAST bool snug_was_reached(const void *pointer)
     const snug_address address = (snug_address)pointer;
     struct snug_space *const space = snug_watched_space(address);
 
-    (void)snug_pace(3);
+    (void)snug_spend(&snug_heap.credit, 3);
     if (!space || snug_is_start(space, address)) {
         /* What is in no space is in a suspended bank, and that keeps everything. */
         return !space || snug_is_reached(space, address & -(snug_address)SNUG_GRANULE_BYTES);
@@ -70,7 +70,7 @@ static void show_watch_list(const struct snug_visitor *visitor, struct snug_watc
     struct snug_watch *watch = *list;
 
     visitor->slots((snug_word *)list, (snug_word *)list + 1);
-    while (watch && snug_pace(3)) {
+    while (watch && snug_pace(4)) {
         snug_word *const slots = (snug_word *)watch;
 
         watch = watch->next;
