@@ -125,7 +125,7 @@ static void visit_item(const struct snug_visitor *visitor, struct snug_extent it
     if (header - SNUG_KIND_DECLARED < snug_heap.simple_kinds) {
         const struct snug_type *const type = snug_numbered_type(snug_heap.types, header);
 
-        (void)snug_pace((int32_t)type->last_word + 4);
+        (void)snug_pace((int32_t)type->last_word / 2 + 4);
         snug_visit_one(visitor, type, item.from);
     } else if (snug_holds_pointers(header)) {
         snug_visit_pointers(visitor, header, item.from, snug_data_end(item));
@@ -228,6 +228,7 @@ static void traverse(void)
     snug_visit_roots(&follower);
     SNUG_EACH_SPACE(space) {
         SNUG_EACH_ITEM(item, space, space->base, tour->is_full ? 0 : space->end) {
+            (void)snug_pace(2);
             if (space != tour->space || !is_placeable(item)) {
                 follow_item(item);
             }

@@ -39,7 +39,6 @@ static SNUG_FAST void mark_slots_of_cell(snug_word *slot, snug_word *end)
                                        ? snug_slab_around(space, *slot)
                                        : NULL;
 
-    (void)snug_spend(&snug_heap.credit, 4);
     if (!slab || slab->pool != snug_pools.traced) {
         snug_marker.slots(slot, end);
         return;
@@ -63,7 +62,7 @@ static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *
     }
 
     const struct snug_type *const type = slab->pool->type;
-    const int32_t steps = (int32_t)type->last_word + 4;
+    const int32_t steps = (int32_t)type->last_word / 2 + 4;
     if (visitor->slots != snug_marker.slots) {
         for (uint32_t bits = slab->pool->all & (slab->marked | slab->used);
              bits && snug_spend(&snug_heap.credit, steps);) {

@@ -1,6 +1,8 @@
 /* The pointers of one object of a declared type. */
 #include "visit.h"
 
+#include "../heap/pace.h"
+
 SNUG_FAST SNUG_UNCHECKED_READS void snug_visit_one(const struct snug_visitor *visitor,
                                                    const struct snug_type *type,
                                                    snug_address object)
@@ -18,6 +20,7 @@ SNUG_FAST SNUG_UNCHECKED_READS void snug_visit_one(const struct snug_visitor *vi
         if (*word - from >= span) {
             continue;
         }
+        (void)snug_spend(&snug_heap.credit, 5);
         if ((int32_t)slots < 0) {
             if (visitor->slots) {
                 visitor->slots(word, word + 1);

@@ -5,7 +5,7 @@
 #include "../heap/visitor.h"
 
 /* As snug_visit_pointers, for one object or cell of `type`. It may pass over a word that leads to
- * no space. The caller paces it, but for types that are not simple. */
+ * no space. The caller paces the words that it passes over. */
 void snug_visit_one(const struct snug_visitor *visitor, const struct snug_type *type,
                     snug_address object);
 

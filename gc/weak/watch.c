@@ -70,7 +70,7 @@ static void show_watch_list(const struct snug_visitor *visitor, struct snug_watc
     struct snug_watch *watch = *list;
 
     visitor->slots((snug_word *)list, (snug_word *)list + 1);
-    while (watch && snug_pace(4)) {
+    while (watch && snug_pace(8)) {
         snug_word *const slots = (snug_word *)watch;
 
         watch = watch->next;
