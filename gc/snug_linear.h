@@ -13,7 +13,7 @@ extern "C" {
 
 struct snug_linear_result {
     size_t placed_bytes; /* now in traversal order, with their headers */
-    unsigned rounds;     /* each counts as a slide in the statistics */
+    unsigned rounds;     /* each ends with a slide */
     bool complete;       /* false if some objects kept their old order for lack of free memory */
 };
 
@@ -29,7 +29,8 @@ struct snug_linear_result {
  * sixteenth as much is free as is live. Otherwise the start of the traversal is in order.
  *
  * Returns: all zero, having done nothing, in an interrupt or inside a collection.
- * Cost:    about four slides of the whole heap for each round, in one pause. Constant stack. */
+ * Cost:    about six collections, and two more for each further round, in one pause. Constant
+ * stack. */
 struct snug_linear_result snug_linearise(const void *first);
 
 #ifdef __cplusplus

@@ -9,8 +9,7 @@ struct snug_slab *snug_slab_at(snug_address owner)
 {
     struct snug_slab *const slab = (struct snug_slab *)owner;
 
-    SNUG_EACH_POOL(pool)
-    {
+    SNUG_EACH_POOL(pool) {
         if (pool == slab->pool) {
             return slab;
         }

@@ -284,7 +284,7 @@ static void move_claimed_objects(void)
 
 /* ---- Rounds ---- */
 
-/* A sweep leaves the marks of the starts that it joins, which would now lie in placed objects. */
+/* It also clears the marks of starts that a sweep has joined, since objects will be put there. */
 static void open_all_windows(void)
 {
     SNUG_EACH_SPACE(space) {

@@ -6,8 +6,8 @@
 #include "../heap/pace.h"
 #include "../heap/roots.h"
 
-/* Where cells touch, a word on a boundary may be a local pointer just past the cell before. Words
- * in the heap get no such doubt, or each cell that pointed to itself would keep its neighbour. */
+/* Where cells touch, a word on a boundary may be a local pointer just past the cell before. What
+ * cells lead to gets no such doubt, or each that led to itself would keep its neighbour. */
 static SNUG_FAST bool reach_cell(snug_address owner, snug_address address, bool declared)
 {
     struct snug_slab *const slab = snug_slab_at(owner);
@@ -73,6 +73,7 @@ static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *
 
     const struct snug_visitor marker = {.words = visitor->words, .slots = mark_slots_of_cell};
     snug_pools.traced = slab->pool;
+    snug_pools.roots_are_marked = snug_pools.saw_roots;
     for (uint32_t waiting; (waiting = slab->marked & ~slab->used);) {
         uint32_t others = waiting;
 
@@ -89,10 +90,8 @@ static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *
 
 static void show_pinned_cells(const struct snug_visitor *visitor)
 {
-    SNUG_EACH_POOL(pool)
-    {
-        SNUG_EACH_SLAB(slab, pool)
-        {
+    SNUG_EACH_POOL(pool) {
+        SNUG_EACH_SLAB(slab, pool) {
             for (uint32_t bits = slab->pinned; bits;) {
                 snug_visit_object(visitor, snug_take_cell(slab, &bits) + 1);
             }
@@ -106,7 +105,7 @@ static void show_pinned_cells(const struct snug_visitor *visitor)
 /* A pass that ignores words is rewriting slots, and sees the links between slabs. */
 static void show_pools(const struct snug_visitor *visitor)
 {
-    snug_pools.roots_are_marked = true;
+    snug_pools.saw_roots = true;
     if (visitor->holder) {
         visitor->holder(SNUG_HELD_BY_PIN, NULL);
         show_pinned_cells(visitor);
@@ -123,8 +122,7 @@ static void show_pools(const struct snug_visitor *visitor)
     }
 }
 
-/* Checks every slab, for all that follows. A minor collection traces all the cells of an old one.
- */
+/* Checks every slab, for all that follows. A minor collection traces every cell of an old one. */
 static void begin_marking_cells(struct snug_pool_state *pool)
 {
     size_t most = 0;
@@ -230,7 +228,7 @@ static void tell_pools(enum snug_event event)
     } else if (event == SNUG_ON_KEEP) {
         snug_pools.old_bytes = snug_heap.effort == SNUG_MINOR ? snug_pools.old_bytes : 0;
         /* Now, since an interrupt may unpin a cell and store its address at any later moment. */
-        snug_pools.roots_are_marked = false;
+        snug_pools.saw_roots = snug_pools.roots_are_marked = false;
         show_pinned_cells(&snug_marker);
     }
 }

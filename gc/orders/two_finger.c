@@ -12,8 +12,7 @@ static struct snug_slab *choose_slabs_to_empty(struct snug_pool_state *pool)
     struct snug_slab *leaving = NULL;
     size_t free_cells = 0;
 
-    SNUG_EACH_SLAB(slab, pool)
-    {
+    SNUG_EACH_SLAB(slab, pool) {
         free_cells += snug_count_cells(snug_free_cells(slab));
         (void)snug_pace(2);
     }
@@ -86,8 +85,7 @@ void snug_pack_pools(void)
     bool has_moved = false;
 
     snug_pools.unpacked_bytes = 0;
-    SNUG_EACH_POOL(pool)
-    {
+    SNUG_EACH_POOL(pool) {
         struct snug_slab *const leaving = choose_slabs_to_empty(pool);
 
         has_moved |= leaving != NULL;
