@@ -12,9 +12,9 @@
 
 #include "state.h"
 
-struct __attribute__((may_alias, packed, aligned(4))) snug_hole {
-    struct snug_hole *next;
-    uint32_t check;
+struct __attribute__((packed, aligned(4))) snug_hole {
+    struct snug_hole *SNUG_ANY_TYPE next;
+    snug_header check;
 };
 
 enum {

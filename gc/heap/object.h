@@ -24,6 +24,9 @@ typedef uintptr_t snug_address;
 /* Memory that the program may have stored under any type. */
 typedef uintptr_t __attribute__((may_alias)) snug_word;
 typedef uint32_t __attribute__((may_alias)) snug_header;
+/* The same for a member that is a pointer. On a whole struct that is used before it is complete,
+ * this attribute crashes GCC 12 under LTO. */
+#define SNUG_ANY_TYPE __attribute__((may_alias))
 
 struct snug_extent {
     snug_address from, to;
@@ -51,10 +54,11 @@ enum snug_flag {
 #define SNUG_KIND_FIXED_NAMED (SNUG_KIND_COMPOUND | SNUG_KIND_REFS)
 
 /* The end of a fixed item that is free; see fixed/chunks.h. */
-struct __attribute__((may_alias)) snug_chunk {
-    struct snug_chunk *next, **link;
-    uint32_t footer;
-    uint32_t following; /* the header of the next item */
+struct snug_chunk {
+    struct snug_chunk *SNUG_ANY_TYPE next;
+    struct snug_chunk *SNUG_ANY_TYPE *SNUG_ANY_TYPE link;
+    snug_header footer;
+    snug_header following; /* the header of the next item */
 };
 
 SNUG_INLINE snug_header *snug_header_of(snug_address object)

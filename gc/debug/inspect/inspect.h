@@ -7,7 +7,7 @@
 #ifndef SNUG_DEBUG_INSPECT_H
 #define SNUG_DEBUG_INSPECT_H
 
-#include "../debug.h"
+#include "../shared.h"
 
 #include "../../collect/collect.h"
 #include "../../heap/pace.h"
