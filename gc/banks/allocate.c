@@ -60,9 +60,11 @@ static SNUG_APART void *allocate_in_slowly(size_t data_bytes, uint32_t kind, uin
     const size_t granules = snug_granules_for(data_bytes);
     void *object = NULL;
 
+    if (!SNUG_CHECKED && snug_port_in_interrupt()) {
+        return NULL;
+    }
     /* Before the first allocation, the heap may have still to start. */
-    if (!SNUG_CHECKED && granules < SNUG_LARGE_GRANULES && snug_heap.obtain &&
-        !snug_port_in_interrupt()) {
+    if (!SNUG_CHECKED && granules < SNUG_LARGE_GRANULES && snug_heap.obtain) {
         snug_lock();
         object = snug_is_collecting() ? NULL : take_in(granules, kinds);
         SNUG_OPAQUE(object);
