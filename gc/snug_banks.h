@@ -55,10 +55,8 @@ struct snug_stats snug_stats_in(uint8_t kinds);
 #define snug_new_in(kinds, name)                                      \
     ((snug_ctype_##name *)snug_allocate_in(sizeof(snug_ctype_##name), \
                                            snug_kind_of(&snug_type_##name), (kinds)))
-#define snug_new_array_in(kinds, name, count)                              \
-    ((snug_ctype_##name *)snug_allocate_in(                                \
-        snug_array_bytes(snug_fixed_##name, (count), snug_element_##name), \
-        snug_kind_of(&snug_type_##name), (kinds)))
+#define snug_new_array_in(kinds, name, count) \
+    ((snug_ctype_##name *)snug_allocate_in(SNUG_ARRAY_REQUEST(name, count), (kinds)))
 #define snug_alloc_in(kinds, size_bytes) snug_allocate_in((size_bytes), SNUG_KIND_UNTYPED, (kinds))
 #define snug_bytes_in(kinds, size_bytes) snug_allocate_in((size_bytes), SNUG_KIND_BYTES, (kinds))
 #define snug_refs_in(kinds, count) \
