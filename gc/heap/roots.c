@@ -111,6 +111,8 @@ static SNUG_UNCHECKED_READS void visit_near_misses(const struct snug_visitor *vi
 
         if (snug_in_space(space, above) && snug_is_start(space, above)) {
             visit_near(visitor, word, above & -(snug_address)SNUG_GRANULE_BYTES);
+        } else if (snug_heap.features && !visitor->near && snug_in_space(space, above)) {
+            snug_visit_object(visitor, above); /* a cell has no start in the map */
         }
         if (SNUG_OVERSHOOT_BYTES && is_spanned(space, *word - 2 * SNUG_OVERSHOOT_BYTES)) {
             visit_near(visitor, word, *word - SNUG_OVERSHOOT_BYTES);
