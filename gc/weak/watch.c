@@ -113,7 +113,11 @@ static void clear_weaks_to(snug_address object)
     const snug_address end = cell_end ? cell_end : snug_end_of(snug_space_of(object), object);
 
     for (struct snug_watch **link = &snug_watches.weak, *watch; (watch = *link);) {
-        if ((snug_address)watch->target - object < end - object || (snug_address)watch == object) {
+        const snug_address target = (snug_address)watch->target;
+
+        /* A pointer just past a cell may lie in the gap before the next. */
+        if (target - object < end - object || (snug_address)watch == object ||
+            (target == cell_end && snug_find(target).extent.from == object)) {
             watch->target = NULL;
             *link = watch->next;
         } else {
