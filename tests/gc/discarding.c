@@ -93,14 +93,14 @@ static void a_discard_makes_room_whatever_the_compiler_keeps(void)
 }
 
 /* The result of `call` goes only to a root, so any copy on the stack would be the heap's own. */
-#define DROP_AND_ASK_AGAIN(name, call)                       \
-    static NOINLINE void ask_by_##name(void)                 \
-    {                                                        \
-        for (size_t round = 0; round < ROUNDS; round++) {    \
-            roots[0] = NULL;                                 \
-            roots[0] = (call);                               \
-            CHECK(*(void *volatile *)roots);                 \
-        }                                                    \
+#define DROP_AND_ASK_AGAIN(name, call)                    \
+    static NOINLINE void ask_by_##name(void)              \
+    {                                                     \
+        for (size_t round = 0; round < ROUNDS; round++) { \
+            roots[0] = NULL;                              \
+            roots[0] = (call);                            \
+            CHECK(*(void *volatile *)roots);              \
+        }                                                 \
     }
 
 DROP_AND_ASK_AGAIN(bytes, snug_bytes(BUFFER_BYTES))

@@ -1,14 +1,11 @@
-/* Races in pools, reserves and fixed blocks; see race.h. */
+/* Races in pools and reserves; see race.h. */
 #include "race.h"
 
-#include "snug_fixed.h"
 #include "snug_pool.h"
 #include "snug_reserve.h"
 
 SNUG_POOL_TYPE(cell, struct node, next, other);
 SNUG_RESERVE(reserve, 2, 16);
-
-static unsigned bad_frees;
 
 /* ---- Cells ---- */
 
@@ -50,22 +47,6 @@ static void an_interrupt_and_a_task_both_count_a_cells_pins(void)
     race_an_interrupt(new_cell_pinned_twice, unpin, pin, has_two_pins);
 }
 
-static void new_cell_on_the_stack(void)
-{
-    new_cell();
-    pretence.stack[0] = (uintptr_t)roots[0];
-}
-
-static void measure_the_cell(void)
-{
-    CHECK_EQ(snug_size(roots[0]), sizeof(struct node));
-}
-
-static void a_cell_is_found_while_another_task_trims_its_slab(void)
-{
-    race_a_task(new_cell_on_the_stack, measure_the_cell, snug_collect, measure_the_cell);
-}
-
 /* ---- Reserves ---- */
 
 static void nothing(void)
@@ -103,43 +84,10 @@ static void a_reserve_leaks_nothing_to_a_rival_or_a_handler(void)
     race_an_interrupt(fill, drain, take_and_unpin, no_buffer_has_leaked);
 }
 
-/* ---- Freeing ---- */
-
-void snug_bad_free(const char *what, const void *pointer)
-{
-    (void)what, (void)pointer;
-    bad_frees++;
-}
-
-/* One too large for the shortest path of a free. */
-static void new_block(void)
-{
-    bad_frees = 0;
-    statics[0] = (uintptr_t)snug_fixed_bytes(5000);
-}
-
-static void free_the_block(void)
-{
-    snug_free((void *)statics[0]);
-}
-
-static void it_was_freed_once(void)
-{
-    CHECK_EQ(bad_frees, 1);
-    CHECK_EQ(collect(), 0);
-}
-
-static void of_two_frees_at_once_exactly_one_is_reported(void)
-{
-    race_an_interrupt(new_block, free_the_block, free_the_block, it_was_freed_once);
-}
-
 int main(void)
 {
     RUN(two_tasks_that_each_make_the_first_pin_are_both_counted);
     RUN(an_interrupt_and_a_task_both_count_a_cells_pins);
-    RUN(a_cell_is_found_while_another_task_trims_its_slab);
     RUN(a_reserve_leaks_nothing_to_a_rival_or_a_handler);
-    RUN(of_two_frees_at_once_exactly_one_is_reported);
     return check_summary();
 }

@@ -135,8 +135,7 @@ static void graphs_that_need_about_the_whole_mark_stack_lose_nothing(void)
             leave_garbage(8);
             nodes[i]->other = snug_bytes(4);
         }
-        CHECK_EQ(collect(),
-                 footprint(count * sizeof *nodes) + count * (NODE_BYTES + footprint(4)));
+        CHECK_EQ(collect(), footprint(count * sizeof *nodes) + count * (NODE_BYTES + footprint(4)));
         CHECK(count > DEPTH || snug_stats().rescans == 0);
         CHECK(count != DEPTH + 1 || snug_stats().rescans > 0);
     }

@@ -65,11 +65,25 @@ static void a_chain_of_cells_through_undeclared_fields_lives(void)
     CHECK(!cell);
 }
 
+static void a_stack_word_just_below_a_cell_keeps_it(void)
+{
+    for (size_t below = 1; below <= SNUG_WINDOW_BYTES; below++) {
+        start_heap(REGION_BYTES);
+        CHECK(snug_new(cell));
+
+        const struct node *const cell = snug_new(cell);
+        pretence.stack[0] = (uintptr_t)cell - below;
+        collect();
+        CHECK_EQ(snug_size(cell), sizeof *cell);
+    }
+}
+
 int main(void)
 {
     RUN(a_fixed_block_needs_no_pin);
     RUN(fixed_blocks_that_fill_half_a_region_leave_the_rest_whole);
     RUN(a_freed_block_counts_as_the_largest_in_a_heap_of_fixed_blocks);
     RUN(a_chain_of_cells_through_undeclared_fields_lives);
+    RUN(a_stack_word_just_below_a_cell_keeps_it);
     return check_summary();
 }

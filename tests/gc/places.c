@@ -1,6 +1,7 @@
 /* Where a pointer is held decides whether its object lives, and whether it may move. */
 #include "support.h"
 
+#include "heap/object.h"
 #include "snug_fixed.h"
 
 #include <stdlib.h>

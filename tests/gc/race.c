@@ -40,15 +40,14 @@ static void race(void (*prepare)(void), void (*call)(void), void (*check)(void))
 }
 
 void race_an_interrupt(void (*prepare)(void), void (*call)(void), void (*handler)(void),
-                              void (*check)(void))
+                       void (*check)(void))
 {
     intruder = handler;
     is_interrupt = true;
     race(prepare, call, check);
 }
 
-void race_a_task(void (*prepare)(void), void (*call)(void), void (*task)(void),
-                        void (*check)(void))
+void race_a_task(void (*prepare)(void), void (*call)(void), void (*task)(void), void (*check)(void))
 {
     intruder = task;
     is_interrupt = false;

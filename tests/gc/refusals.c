@@ -156,7 +156,8 @@ static void calls_leave_interrupts_and_the_lock_as_they_found_them(void)
         for (size_t i = 0; i < 300; i++) {
             roots[i % 8] = i % 3 ? snug_alloc(i) : snug_new(node);
             CHECK(snug_pin(roots[i % 8]) && snug_resize(roots[i % 8], 1));
-            CHECK(snug_unpin(roots[i % 8]) && !snug_try_bytes(3900) && !snug_bytes(3900));
+            CHECK(snug_unpin(roots[i % 8]) && !snug_try_bytes(4000));
+            CHECK(!snug_bytes(snug_stats().total_bytes - 4));
             CHECK(is_masked() == masked && pretence.lock_depth == 2);
         }
         pretence.lock_depth = 0;
@@ -168,7 +169,7 @@ static void calls_leave_interrupts_and_the_lock_as_they_found_them(void)
 
 static void refuse_size(size_t bytes)
 {
-    CHECK(!snug_bytes(bytes) && !snug_alloc(bytes) && !snug_try_bytes(bytes));
+    CHECK(!snug_bytes(bytes) && !snug_alloc(bytes));
     CHECK(!snug_bytes_in(0, bytes) && !snug_alloc_in(0, bytes));
     CHECK(!snug_resize(NULL, bytes) && !snug_fixed(bytes) && !snug_fixed_bytes(bytes));
     for (size_t i = 0; i < 4; i++) {
@@ -207,7 +208,10 @@ static void impossible_sizes_fail_at_once(void)
         }
     }
     CHECK(same_stats(snug_stats(), before) && snug_verify(NULL));
-    CHECK_EQ(calls, 0);
+    for (size_t near = 0; near < 40; near++) {
+        CHECK(!snug_try_bytes(before.total_bytes - 3 + near) && !snug_try_bytes(SIZE_MAX - near));
+    }
+    CHECK(calls == 0 && snug_stats().collections == 0);
     CHECK(!snug_add_roots(&ranges[0], statics, SIZE_MAX / sizeof(void *) + 2));
     CHECK(!snug_fixed_with(8, 0, true, 0) && !snug_fixed_with(8, 24, true, 0) &&
           !snug_set_headroom(SIZE_MAX));

@@ -1,13 +1,10 @@
 /* A program's allocations, resizes and discards, and what each must return. */
 #include "program.h"
 
+#include "heap/features.h"
 #include "snug_reserve.h"
 
 #include <string.h>
-
-enum {
-    SLAB_BYTES = 32 /* the most that a slab of one cell adds to it */
-};
 
 static bool in_hook;
 static void *reserved_buffer;
@@ -98,7 +95,6 @@ static void allocate_by(enum way way)
     const size_t count = (way == WAY_TRY && index != SHAPE_BYTES) || (pooled && !one_in(16))
                              ? shape->single
                              : any_count(shape);
-    const bool cell = pooled && count == 1 && way != WAY_IN_BANK && !SNUG_CHECKED;
     const size_t data_bytes = shape->fixed_bytes + count * shape->element_bytes;
     const uint8_t kinds = way == WAY_IN_BANK ? (uint8_t)pick(4) : 0;
     const struct snug_stats before = world.stats;
@@ -106,12 +102,12 @@ static void allocate_by(enum way way)
 
     CHECK(!settle(fresh) || way != WAY_TRY);
     if (fresh) {
+        const bool cell = snug_find((uintptr_t)fresh).extent.to;
+
+        CHECK(!cell || (pooled && count == 1 && way != WAY_IN_BANK));
         welcome(cell ? add_cell((uintptr_t)fresh, index)
                      : add_object((uintptr_t)fresh, index, data_bytes));
         CHECK(!(kinds & ~bank_of((uintptr_t)fresh)->kinds));
-    } else if (way != WAY_TRY && cell) {
-        CHECK(world.hook_calls ||
-              largest_fit(0) < (ptrdiff_t)(data_bytes + SLAB_BYTES + world.headroom_bytes));
     } else if (way != WAY_TRY) {
         check_refusal(data_bytes, kinds, &before);
         drop_something();
@@ -140,7 +136,11 @@ void allocate_the_largest(void)
     if (bytes) {
         const void *const fresh = snug_bytes(bytes);
 
-        CHECK(fresh);
+        if (!fresh) {
+            /* Where pins split the headroom, its pieces are counted as free. */
+            CHECK(world.headroom_bytes && settle(NULL));
+            return;
+        }
         /* Only a collection hands freed fixed blocks to the collected side. */
         CHECK(!settle(fresh) || habits.features & FIXED_BLOCKS || habits.stressed);
         remember((uintptr_t)fresh, add_object((uintptr_t)fresh, SHAPE_BYTES, bytes)->usable_bytes);

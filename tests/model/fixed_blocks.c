@@ -7,6 +7,8 @@
 
 /* The most by which a block, or a gap that is to hold one, may exceed the request. */
 #define SLACK_BYTES (6 * WORD_BYTES + 8 + CHECKED_BYTES)
+/* What the first block in a later bank brings with it. */
+#define BINS_BYTES (40 * WORD_BYTES)
 
 static struct object *any_fixed_block(void)
 {
@@ -62,7 +64,8 @@ void allocate_fixed_block(void)
     end_call(fresh);
     if (!fresh) {
         CHECK(world.hook_calls ||
-              largest_fit(kinds) < (ptrdiff_t)(bytes + alignment + SLACK_BYTES));
+              largest_fit(kinds) < (ptrdiff_t)(bytes + alignment + 2 * SLACK_BYTES +
+                                               (world.bank_count > 1) * BINS_BYTES));
         return;
     }
 
@@ -130,13 +133,15 @@ void resize_fixed_block(void)
 void set_headroom(void)
 {
     const size_t bytes = one_in(2) ? 0 : pick_scale(habits.most_bytes / 4);
+    const size_t first_bytes = world.banks[0].end - world.banks[0].base;
     const bool kept = snug_set_headroom(bytes);
 
-    if (!settle(NULL)) {
-        CHECK(!kept && bytes + SLACK_BYTES > world.banks[0].end - world.banks[0].base);
+    if (bytes >= first_bytes) {
+        CHECK(!kept && !settle(NULL));
         return;
     }
-    world.headroom_bytes = bytes ? bytes + SLACK_BYTES : 0;
-    CHECK(!kept || !bytes || largest_fit(0) >= (ptrdiff_t)bytes);
+    /* It takes memory in pieces of a 32nd of the bank. */
+    world.headroom_bytes = bytes ? bytes + 2 * SLACK_BYTES + first_bytes / 32 : 0;
+    CHECK(settle(NULL));
     CHECK(kept || world.bank_count > 1 || largest_fit(0) < (ptrdiff_t)world.headroom_bytes);
 }

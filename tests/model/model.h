@@ -138,6 +138,8 @@ struct world {
     bool inexact;
     bool reordering; /* its slides may choose any order */
     bool pooled;     /* the heap may have slabs, of which the model knows only the cells */
+    bool has_blocks; /* it may have chunks and records of its own beside the fixed blocks */
+    bool is_eager;   /* the next collection is followed as soon as it ends */
     bool collected;  /* since the last `settle` */
     uintptr_t newest;
     unsigned hook_calls; /* in this action */
@@ -178,6 +180,9 @@ struct object *add_cell(uintptr_t address, size_t shape);
 struct object *add_fixed_block(uintptr_t address, size_t shape, size_t data_bytes);
 void remove_object(struct object *object);
 void set_size(struct object *object, size_t data_bytes);
+
+/* Whether `object` is a cell with no gap before the next. */
+bool touches_next(const struct object *object);
 
 /* ---- The comparison (oracle.c) ---- */
 

@@ -44,13 +44,13 @@ static void hold(struct object *object)
     }
 }
 
-/* Cells have no header between them, so the start of one is just past the end of another. */
+/* Where cells touch, the start of one is just past the end of another. */
 static void hold_around(uintptr_t word)
 {
     struct object *const below = object_at(word - 1);
 
     hold(object_at(word));
-    if (below && below->cell) {
+    if (below && touches_next(below)) {
         hold(below);
     }
 }
@@ -124,8 +124,7 @@ static void revive(uint32_t collection)
                 }
                 /* A resize may have passed the finaliser to a copy since. */
                 if (object->address != outside.argument) {
-                    reach(object,
-                          (uintptr_t)((const struct snug_watch *)record->target)->target);
+                    reach(object, (uintptr_t)((const struct snug_watch *)record->target)->target);
                 }
                 record->watched = object->target;
             }
@@ -191,7 +190,7 @@ static void check_packed(const struct bank *bank)
     }
 }
 
-/* Slabs lie between the objects, so only their order is known. */
+/* Slabs and chunks lie between the objects, so only their order is known. */
 static void check_order(void)
 {
     uintptr_t last = 0;
@@ -295,7 +294,7 @@ static void adopt_new_addresses(void)
 
 struct census {
     const void *fresh;
-    size_t objects, total_bytes, free_bytes;
+    size_t objects, own_blocks, total_bytes, free_bytes;
 };
 
 static bool is_slab(const struct snug_item *item)
@@ -311,7 +310,7 @@ static size_t count_cells(const struct snug_item *slab)
     for (EACH_OBJECT(object)) {
         if (object->address - (uintptr_t)slab->address < slab->size_bytes) {
             CHECK(object->cell);
-            CHECK_EQ(snug_size((const void *)object->address), object->size_bytes);
+            CHECK_EQ(snug_size((const void *)object->address), object->data_bytes);
             cells++;
         }
     }
@@ -330,6 +329,8 @@ static bool count_item(const struct snug_item *item, void *context)
     } else if (item->address == census->fresh) {
         /* A collection may have made room for an object to grow where it is. */
         census->objects += (uintptr_t)item->address == outside.argument;
+    } else if (item->fixed && !object_at((uintptr_t)item->address)) {
+        census->own_blocks++;
     } else {
         const struct object *const object = object_at((uintptr_t)item->address);
 
@@ -361,6 +362,8 @@ static void take_census(const void *fresh)
     verify();
     snug_walk(count_item, &census);
     CHECK_EQ(census.objects, world.count);
+    /* The headroom is a block, and so are the bins of each later bank. */
+    CHECK(census.own_blocks <= world.has_blocks * (world.bank_count - !world.headroom_bytes));
     CHECK_EQ(stats.total_bytes, census.total_bytes);
     CHECK(stats.free_bytes <= census.free_bytes && stats.largest_bytes <= stats.free_bytes);
     check_contents((uintptr_t)&outside, (uintptr_t)&outside, sizeof outside);
@@ -375,10 +378,32 @@ void compare(const void *fresh)
     take_census(fresh);
 }
 
+static bool has_new_pin;
+
+static void note_new_pin(const struct object *holder, uintptr_t address, enum role role)
+{
+    const struct object *const object = object_at(*shadow_of(address));
+    const struct object *const near = object_at(*shadow_of(address) + SNUG_WINDOW_BYTES);
+
+    (void)holder;
+    has_new_pin |= object && !object->stays && (role == SCANNED || role == STACKED);
+    has_new_pin |= near && !near->stays && role == STACKED;
+}
+
+/* Whatever order was chosen; unless, on its way, an object came under a scanned word. */
+static void check_nothing_is_left_to_slide(void)
+{
+    has_new_pin = false;
+    each_word_anywhere(note_new_pin);
+    for (size_t i = 0; !has_new_pin && i < world.bank_count; i++) {
+        check_packed(&world.banks[i]);
+    }
+}
+
 void follow_collection(void)
 {
     const struct snug_stats stats = snug_stats();
-    const bool exact = !world.inexact && !world.pooled;
+    const bool exact = !world.inexact && !world.pooled && !world.has_blocks;
 
     if (stats.collections == world.stats.collections) {
         CHECK_EQ(stats.slides, world.stats.slides);
@@ -398,12 +423,11 @@ void follow_collection(void)
     if (stats.slides == world.stats.slides) {
         check_sweep();
     } else if (!world.reordering && !world.inexact && !world.idling) {
-        world.pooled ? check_order() : check_slide(&stats);
+        exact ? check_slide(&stats) : check_order();
     }
     adopt_new_addresses();
-    /* Whatever order was chosen, it leaves nothing for a slide to do. */
-    for (size_t i = 0; world.reordering && exact && i < world.bank_count; i++) {
-        check_packed(&world.banks[i]);
+    if (world.reordering && exact) {
+        check_nothing_is_left_to_slide();
     }
     tally.rescans += stats.rescans - world.stats.rescans;
     world.stats = stats;
@@ -497,11 +521,13 @@ void compare_reports(void)
     const struct gaps gaps = measure_gaps(0);
     const struct snug_stats stats = snug_stats();
     const ptrdiff_t largest = largest_fit(0);
+    /* Chunks may be aligned to 16, and leave a granule at each end of a bank. */
+    const size_t unlisted_bytes = world.headroom_bytes + world.has_blocks * world.bank_count * 16;
     void *pins[COUNT_OF(gaps.first_objects)] = {0};
 
-    CHECK(gaps.usable_bytes - stats.free_bytes <= world.headroom_bytes);
-    CHECK((size_t)(largest > 0 ? largest : 0) - stats.largest_bytes <= world.headroom_bytes);
-    CHECK(gaps.above_objects <= stats.pinned_objects);
+    CHECK(gaps.usable_bytes - stats.free_bytes <= unlisted_bytes);
+    CHECK((size_t)(largest > 0 ? largest : 0) - stats.largest_bytes <= unlisted_bytes);
+    CHECK(gaps.above_objects <= stats.pinned_objects || world.has_blocks);
     snug_walk(check_no_dead_cells, NULL);
     CHECK_EQ(snug_pins_in_the_way(pins, COUNT_OF(pins)), gaps.above_objects);
     for (size_t i = 0; i < COUNT_OF(pins); i++) {

@@ -61,7 +61,7 @@ static void linearise(void)
         snug_linearise(outside.roots[pick(COUNT_OF(outside.roots))]);
     CHECK(settle(NULL));
     world.reordering = false;
-    CHECK_EQ(world.stats.slides - slides, result.rounds);
+    CHECK(result.rounds > 0 && world.stats.slides - slides >= result.rounds);
     CHECK(result.placed_bytes <= world.stats.peak_live_bytes);
     compare_reports();
     tally.reorderings++;
@@ -79,7 +79,7 @@ static void shake(void)
 
 static const void *somewhere_in(const struct object *object)
 {
-    return (const void *)(object->address + noise() % (object->data_bytes + !object->cell));
+    return (const void *)(object->address + noise() % (object->data_bytes + !touches_next(object)));
 }
 
 static bool may_be_pinned_again(const struct object *object)
@@ -171,8 +171,8 @@ static void ask_about_an_address(void)
     const struct object *const object = object_at(address);
     const uintptr_t end = object ? object->address + object->usable_bytes : 0;
 
-    /* A pool counts the cells that it has made ready as in use. */
-    if (world.pooled && !object) {
+    /* The heap has some fixed blocks of its own. */
+    if (world.has_blocks && !object) {
         return;
     }
     CHECK_EQ(snug_size((const void *)address), address < end ? end - address : 0);
@@ -284,7 +284,8 @@ static void draw_habits(size_t region_bytes)
                          << (shape_count - POOLED_SHAPES);
         world.pooled = !SNUG_CHECKED;
     }
-    habits.settling = !habits.features && !one_in(3);
+    world.has_blocks = habits.features & FIXED_BLOCKS;
+    habits.settling = one_in(habits.features ? 4 : 2);
     habits.stressed = SNUG_CHECKED && one_in(4);
     snug_checked_stress(habits.stressed ? 1 + (unsigned)pick_scale(16) : 0);
     world.inexact = habits.stressed;

@@ -75,7 +75,7 @@ SNUG_POOL_TYPE(link_cell, struct link, next);
 SNUG_POOL_TYPE(node_cell, struct node, left, right);
 SNUG_EXACT_POOL_TYPE(exact_node_cell, struct node, left, right);
 SNUG_POOL_TYPE(pair_cell, struct pair, first, second);
-SNUG_EXACT_POOL_TYPE(quad_cell, struct quad, pair.second, last);
+SNUG_EXACT_POOL_TYPE(exact_quad_cell, struct quad, pair.second, last);
 SNUG_POOL_TYPE(blob_cell, struct blob, next, last);
 
 #define ALLOCATOR(name, single)                                                  \
@@ -106,7 +106,7 @@ ALLOCATOR(link_cell, 1)
 ALLOCATOR(node_cell, 1)
 ALLOCATOR(exact_node_cell, 1)
 ALLOCATOR(pair_cell, 1)
-ALLOCATOR(quad_cell, 1)
+ALLOCATOR(exact_quad_cell, 1)
 ALLOCATOR(blob_cell, 1)
 
 static void *allocate_bytes(size_t count, enum way way, uint8_t kinds)
@@ -161,7 +161,7 @@ const struct shape shapes[] = {
     {"node_cell", "", "S?S", 0, sizeof(struct node), 1, allocate_node_cell},
     {"exact_node_cell", "", "S-S", 0, sizeof(struct node), 1, allocate_exact_node_cell},
     {"pair_cell", "", "S", 0, sizeof(struct pair), 1, allocate_pair_cell},
-    {"quad_cell", "", "-S", 0, sizeof(struct quad), 1, allocate_quad_cell},
+    {"exact_quad_cell", "", "-S", 0, sizeof(struct quad), 1, allocate_exact_quad_cell},
     {"blob_cell", "", "S????????????????????S", 0, sizeof(struct blob), 1, allocate_blob_cell},
 };
 const size_t shape_count = COUNT_OF(shapes);

@@ -15,7 +15,7 @@ struct object *any_object(void)
 /* To its start, with a tag, just past its end, or anywhere between. */
 uintptr_t pointer_into(const struct object *object)
 {
-    const size_t limit = object->data_bytes - object->cell;
+    const size_t limit = object->data_bytes - touches_next(object);
 
     switch (pick(8)) {
     case 0:

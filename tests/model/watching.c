@@ -5,6 +5,8 @@
 #include "snug_weak.h"
 
 static uint32_t serials;
+/* One more than the number of collections when the current call ran its first finaliser. */
+static uint32_t first_run_at;
 
 bool is_watched(uintptr_t from, uintptr_t to)
 {
@@ -123,7 +125,9 @@ static void forget_cancelled(uint32_t due_by)
 
 static void finalise(void *object)
 {
-    CHECK(!settle(NULL));
+    world.is_eager = false;
+    (void)settle(NULL);
+    first_run_at = first_run_at ? first_run_at : world.stats.collections + 1;
     forget_cancelled(UINT32_MAX);
     CHECK(next_due() < MAX_FINALISERS);
     CHECK_EQ(object, record_of(next_due())->watched);
@@ -170,16 +174,20 @@ void cancel_finaliser(void)
     }
 }
 
+/* Either call may collect first. It runs all that are due by then. */
 void run_finalisers(void)
 {
-    const uint32_t now = world.stats.collections;
     const uint32_t before = tally.finalised;
-    size_t due = 0;
 
-    for (size_t i = 0; i < MAX_FINALISERS; i++) {
-        due += world.finalisers[i].due_since && record_of(i)->watched;
-    }
-    CHECK_EQ(snug_run_finalisers(), due);
-    CHECK_EQ(tally.finalised - before, due);
-    forget_cancelled(now);
+    first_run_at = 0;
+    world.is_eager = true;
+
+    const size_t ran = one_in(4) ? snug_finalise_now() : snug_run_finalisers();
+    world.is_eager = false;
+    (void)settle(NULL);
+    CHECK_EQ(ran, tally.finalised - before);
+
+    const uint32_t due_by = first_run_at ? first_run_at - 1 : world.stats.collections;
+    forget_cancelled(due_by);
+    CHECK(next_due() == MAX_FINALISERS || world.finalisers[next_due()].due_since > due_by);
 }

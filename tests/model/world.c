@@ -5,6 +5,7 @@
 #include "model.h"
 
 #include "heap/state.h"
+#include "orders/pool.h"
 #include "snug_check.h"
 #include "snug_walk.h"
 
@@ -72,13 +73,34 @@ bool out_of_patience(void)
     return world.patience == 1;
 }
 
+/* A scanned word just past a cell that touches the next may keep it, or not, unless it is on a
+ * stack. */
+static void leave_no_doubt(const struct object *holder, uintptr_t address, enum role role)
+{
+    const uintptr_t word = *shadow_of(address);
+    const struct object *const below = role == SCANNED ? object_at(word - 1) : NULL;
+
+    (void)holder;
+    if (below && touches_next(below) && word == below->address + below->size_bytes) {
+        store(address, word + 1);
+    }
+}
+
 /* One call may collect many times, and each collection is followed before the next begins. */
 static void on_collection(bool begins)
 {
     if (begins) {
         follow_collection();
+        if (world.pooled) {
+            each_word_anywhere(leave_no_doubt);
+        }
     } else {
+        snug_pools.idle_bytes = 0; /* or they might slide a new object that no stack here shows */
         world.old_from = snug_heap.effort == SNUG_MINOR ? snug_heap.young_end : 0;
+        if (world.is_eager) {
+            world.is_eager = false;
+            follow_collection();
+        }
     }
 }
 
@@ -257,7 +279,8 @@ enum role role_in(const struct object *object, size_t offset)
     const size_t head = strlen(shape->head);
 
     /* No pointer lies across two elements of an array. */
-    if (shape->element_bytes > 1 && offset % shape->element_bytes + WORD_BYTES > shape->element_bytes) {
+    if (shape->element_bytes > 1 &&
+        offset % shape->element_bytes + WORD_BYTES > shape->element_bytes) {
         return IGNORED;
     }
     return (enum role)(word < head ? shape->head[word]
@@ -343,6 +366,11 @@ struct object *object_at(uintptr_t address)
     return object && address - object->address < object->size_bytes ? object : NULL;
 }
 
+bool touches_next(const struct object *object)
+{
+    return object->cell && strncmp(shapes[object->shape].name, "exact_", 6) == 0;
+}
+
 static bool note_size(const struct snug_item *item, void *context)
 {
     struct object *const object = context;
@@ -360,7 +388,9 @@ void set_size(struct object *object, size_t data_bytes)
 
     object->data_bytes = (uint32_t)data_bytes;
     object->usable_bytes = (uint32_t)usable_bytes;
-    object->size_bytes = (uint32_t)(object->cell ? data_bytes : least_bytes);
+    object->size_bytes =
+        (uint32_t)(!object->cell ? least_bytes
+                                 : data_bytes + (touches_next(object) ? 0 : WORD_BYTES));
     if (object->fixed) {
         snug_walk(note_size, object);
         CHECK(object->size_bytes - least_bytes <= least_bytes / 4 + 4 * WORD_BYTES);

@@ -538,8 +538,8 @@ int main(void)
     SWEEP(resize_by_copy, .prepare = prepare_inner_array, .check = check_resized,
           .confirm = confirm_copied);
     SWEEP(discard_and_reuse, .prepare = prepare_array_below_a_hole, .check = check_pair);
-    SWEEP(new_array_as_the_heap_ages, .prepare = prepare_list, .check = check_that_it_keeps_the_young,
-          .in_intruder = age_the_heap);
+    SWEEP(new_array_as_the_heap_ages, .prepare = prepare_list,
+          .check = check_that_it_keeps_the_young, .in_intruder = age_the_heap);
     SWEEP(pin_and_let_go, .prepare = prepare_above_the_run, .check = check_pinned);
     SWEEP(take_back_and_unpin, .prepare = prepare_pinned, .check = check_unpinned,
           .in_interrupt = unpin_the_same);

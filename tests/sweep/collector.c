@@ -191,9 +191,10 @@ static void resize_the_ring(void)
     EXPECT(snug_resize(ring, RING_BYTES) == ring);
 }
 
-#define SWEEP_INTERRUPTED(function, ...)                                              \
-    SWEEP(function, .check = check, .in_interrupt = in_interrupt, .slide_only = true, .sampling = SAMPLING, \
-          .in_real_time = do_all_that_is_allowed, .heap_bytes = HEAP_BYTES, __VA_ARGS__)
+#define SWEEP_INTERRUPTED(function, ...)                                                          \
+    SWEEP(function, .check = check, .in_interrupt = in_interrupt, .slide_only = true,             \
+          .sampling = SAMPLING, .in_real_time = do_all_that_is_allowed, .heap_bytes = HEAP_BYTES, \
+          __VA_ARGS__)
 
 int main(void)
 {
@@ -202,8 +203,8 @@ int main(void)
     SWEEP_INTERRUPTED(allocate_by_sweeping, .prepare = prepare_full, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
     SWEEP(allocate_by_a_minor_sweep, .prepare = prepare_old, .check = check_old,
-          .confirm = confirm_minor, .in_interrupt = be_refused, .slide_only = true, .sampling = SAMPLING,
-          .heap_bytes = HEAP_BYTES);
+          .confirm = confirm_minor, .in_interrupt = be_refused, .slide_only = true,
+          .sampling = SAMPLING, .heap_bytes = HEAP_BYTES);
     SWEEP_INTERRUPTED(collect_in_idle_time, .prepare = prepare_for_idle, .confirm = confirm_swept);
     CHECK(landings_in_collection(false) > 0);
     SWEEP_INTERRUPTED(resize_the_ring, .prepare = prepare);

@@ -326,7 +326,8 @@ static __attribute__((noinline)) void run(void)
 
 static bool follows(const struct landing *last)
 {
-    return current->sampling || landing.stage == BEFORE || landing.instruction - last->instruction <= 1 ||
+    return current->sampling || landing.stage == BEFORE ||
+           landing.instruction - last->instruction <= 1 ||
            probe_masks(last->pc, landing.turns != last->turns);
 }
 
