@@ -6,8 +6,8 @@
  *   void snug_port_restore(uint32_t state)  puts that state back
  *   uint32_t snug_port_in_interrupt(void)   0 in a task
  *
- * The first two are also compiler barriers. A port may define its own forms of the steps in
- * generic_steps.h. */
+ * SNUG_PORT_UNMASKED is the state in which interrupts are enabled. The first two are also compiler
+ * barriers. A port may define its own forms of the steps in generic_steps.h. */
 #ifndef SNUG_PORT_H
 #define SNUG_PORT_H
 

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define SNUG_PORT_UNMASKED 0U
+
 /* GCC would spend a low register on the saved mask, and then have to push one. */
 #if __ARM_ARCH_ISA_THUMB == 2 && !defined(__clang__)
 #define SNUG_MASK_REGISTER "h"
@@ -22,13 +24,18 @@ static inline __attribute__((always_inline)) uint32_t snug_port_mask(void)
 
 static inline __attribute__((always_inline)) void snug_port_restore(uint32_t state)
 {
-    __asm__ volatile("msr primask, %0" : : SNUG_MASK_REGISTER(state) : "memory");
+    if (__builtin_constant_p(state) && !state) {
+        __asm__ volatile("cpsie i" : : : "memory");
+    } else {
+        __asm__ volatile("msr primask, %0" : : SNUG_MASK_REGISTER(state) : "memory");
+    }
 }
 
 #define SNUG_PORT_HAS_ADMIT 1
 static inline __attribute__((always_inline)) void snug_port_admit(uint32_t state)
 {
-    __asm__ volatile("msr primask, %0\n\tcpsid i" : : SNUG_MASK_REGISTER(state) : "memory");
+    snug_port_restore(state);
+    __asm__ volatile("cpsid i" : : : "memory");
 }
 
 static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(void)

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define SNUG_PORT_UNMASKED 0U
+
 struct snug_host {
     volatile uint32_t masked;
     volatile uint32_t interrupt_depth;

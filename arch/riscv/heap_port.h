@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define SNUG_RISCV_MSTATUS_MIE 8U
+#define SNUG_PORT_UNMASKED SNUG_RISCV_MSTATUS_MIE
 
 /* No register tells a handler from a task, so the trap entry counts itself in and out here. */
 extern volatile uint32_t snug_riscv_trap_depth;

@@ -11,20 +11,15 @@
 #include "../heap/checks.h"
 #include "../heap/holes.h"
 
-/* How far a request may look for a hole. */
-enum search {
-    NEXT_HOLE,
-    ANY_HOLE
-};
-
 /* Masked: makes `granule` the start of an object, clears it, and unmasks. */
 SNUG_STEP void *begin_object(intptr_t granule, uint32_t header, intptr_t cleared_granules,
                              uint32_t interrupts)
 {
     volatile snug_header *object = (snug_header *)((snug_address)granule * SNUG_GRANULE_BYTES);
-    struct snug_block *block = snug_heap.run.blocks;
 
     object[-1] = header;
+
+    struct snug_block *block = snug_heap.run.blocks;
     SNUG_OPAQUE_PAIR(block, granule);
     block += (uintptr_t)granule / 32;
     SNUG_OPAQUE(block);
@@ -41,6 +36,12 @@ SNUG_STEP void *begin_object(intptr_t granule, uint32_t header, intptr_t cleared
     __asm__ volatile("" : "+r"(object));
     snug_port_restore(interrupts);
     return (void *)(uintptr_t)object;
+}
+
+/* The saved mask is a small number, so it serves as the header. */
+SNUG_STEP void *begin_bytes(intptr_t granule, uint32_t interrupts)
+{
+    return begin_object(granule, SNUG_KIND_BYTES + interrupts, 0, interrupts);
 }
 
 /* These three are called masked, and return whether `*granule` is the start of enough memory. */
@@ -61,26 +62,25 @@ SNUG_STEP bool take_from_run(intptr_t granules, intptr_t *granule)
 
 /* The next hole that fits becomes the run. Any that do not are lost until the next collection. A
  * damaged one is left for the locked search to report. */
-SNUG_STEP bool take_from_next_run(intptr_t granules, enum search search, uint32_t interrupts,
+SNUG_STEP bool take_from_next_run(size_t size, bool may_search, uint32_t interrupts,
                                   intptr_t *granule)
 {
-    do {
-        snug_port_admit(interrupts);
+    for (const struct snug_hole *hole; SNUG_LIKELY(hole = snug_heap.run.holes);
+         snug_port_admit(interrupts)) {
+        /* In this order, and with no copies, it needs the fewest registers. */
+        uint32_t header = (uint32_t)(uintptr_t)(snug_heap.run.holes = hole->next);
 
-        const struct snug_hole *hole = snug_heap.run.holes;
-        if (SNUG_UNLIKELY(!hole)) {
+        SNUG_OPAQUE(header);
+        header ^= ((const volatile struct snug_hole *)hole)->check;
+        if (SNUG_UNLIKELY(header != *(volatile snug_header *)snug_header_of((snug_address)hole))) {
+            snug_heap.run.holes = (struct snug_hole *)(uintptr_t)hole;
             break;
         }
-
-        const uint32_t header = *snug_header_of((snug_address)hole);
-        if (SNUG_UNLIKELY(!snug_hole_is_sound(hole, header))) {
-            break;
-        }
-        snug_heap.run.holes = hole->next;
 
         intptr_t left = (int32_t)(header - SNUG_KIND_FREE);
         SNUG_OPAQUE_PAIR(left, hole);
-        left -= granules;
+        __asm__ volatile("" : "+r"(size));
+        left -= (intptr_t)(size / SNUG_GRANULE_BYTES);
         if (SNUG_LIKELY(left >= 0)) {
             const intptr_t limit = (intptr_t)((snug_address)hole / SNUG_GRANULE_BYTES);
 
@@ -88,56 +88,58 @@ SNUG_STEP bool take_from_next_run(intptr_t granules, enum search search, uint32_
             snug_heap.run.cursor = *granule = limit + left;
             return true;
         }
-    } while (search == ANY_HOLE);
+        if (!may_search) {
+            break;
+        }
+    }
     return false;
 }
 
 /* A medium request keeps the run, and is cut from the top of a later hole. */
 SNUG_STEP bool take_from_later_hole(intptr_t granules, uint32_t interrupts, intptr_t *granule)
 {
-    for (;;) {
-        snug_port_admit(interrupts);
-
+    for (;; snug_port_admit(interrupts)) {
         struct snug_hole *hole = snug_heap.run.holes;
+
         hole = snug_heap.run.rover < hole ? snug_heap.run.rover : hole;
         if (SNUG_UNLIKELY(!hole)) {
             return false;
         }
 
-        const uint32_t header = *snug_header_of((snug_address)hole);
-        if (SNUG_UNLIKELY(!snug_hole_is_sound(hole, header))) {
+        struct snug_hole *const next = hole->next;
+        uint32_t header = (uint32_t)(uintptr_t)next ^ hole->check;
+        if (SNUG_UNLIKELY(header != *snug_header_of((snug_address)hole))) {
             return false;
         }
-
-        const intptr_t left = (int32_t)(header - SNUG_KIND_FREE) - granules;
-        if (left >= SNUG_LEAST_HOLE_GRANULES) {
-            snug_write_hole(hole, header - (uint32_t)granules, hole->next);
-            *granule = (intptr_t)((snug_address)hole / SNUG_GRANULE_BYTES) + left;
+        header -= (uint32_t)granules;
+        if (header >= SNUG_KIND_FREE + SNUG_LEAST_HOLE_GRANULES) {
+            *snug_header_of((snug_address)hole) = header;
+            hole->check = (uint32_t)(uintptr_t)next ^ header;
+            *granule =
+                (intptr_t)((snug_address)hole / SNUG_GRANULE_BYTES + header - SNUG_KIND_FREE);
             return true;
         }
-        snug_heap.run.rover = hole->next;
+        snug_heap.run.rover = next;
     }
 }
 
-SNUG_STEP void *take_bytes(intptr_t granules)
+/* The entries for bytes pass on the size with its header and padding, so that one register tells
+ * both the granules and what the program asked for. */
+enum {
+    PADDING = SNUG_HEADER_BYTES + SNUG_GRANULE_BYTES - 1
+};
+
+static SNUG_FAST void *bytes_from_later_hole(size_t padded)
 {
     const uint32_t interrupts = snug_port_mask();
     intptr_t granule;
 
-    if (take_from_run(granules, &granule) ||
-        (granules < SNUG_MEDIUM_GRANULES
-             ? take_from_next_run(granules, ANY_HOLE, interrupts, &granule)
-             : granules < SNUG_LARGE_GRANULES &&
-                   take_from_later_hole(granules, interrupts, &granule))) {
-        void *const object = begin_object(granule, SNUG_KIND_BYTES, 0, interrupts);
-
-        if (!object) {
-            __builtin_unreachable(); /* spares the caller its test */
-        }
-        return object;
+    if (padded < SNUG_LARGE_GRANULES * SNUG_GRANULE_BYTES &&
+        take_from_later_hole((intptr_t)(padded / SNUG_GRANULE_BYTES), interrupts, &granule)) {
+        return begin_bytes(granule, interrupts);
     }
     snug_port_restore(interrupts);
-    return NULL;
+    return snug_port_enter(padded - PADDING, SNUG_KIND_BYTES, snug_allocate_locked);
 }
 
 /* The kind takes one store, since another task may collect at any moment. */
@@ -145,13 +147,9 @@ SNUG_STEP void *finish(void *object, size_t granules, uint32_t kind)
 {
     volatile snug_header *word = (snug_header *)object + 2 * granules - 2;
 
-    if (SNUG_UNLIKELY(granules > 12)) {
-        snug_clear((snug_address)object, (snug_address)(word + 1));
-    } else {
-        SNUG_UNROLL(1)
-        for (*word = 0; word != object; word -= 2) {
-            word[-1] = 0, word[-2] = 0;
-        }
+    SNUG_UNROLL(1)
+    for (*word = 0; word != object; word -= 2) {
+        word[-1] = 0, word[-2] = 0;
     }
     *(volatile snug_header *)snug_header_of((snug_address)object) = kind;
     /* Such a collection may have found it old, and as bytes it is not in the chain. */
@@ -160,7 +158,7 @@ SNUG_STEP void *finish(void *object, size_t granules, uint32_t kind)
     return object;
 }
 
-void *snug_finish(void *object, size_t data_bytes, uint32_t kind)
+SNUG_FAST void *snug_finish(void *object, size_t data_bytes, uint32_t kind)
 {
     return SNUG_CHECKED || !object || kind == SNUG_KIND_BYTES
                ? object
@@ -171,26 +169,39 @@ void *snug_finish(void *object, size_t data_bytes, uint32_t kind)
 
 SNUG_FAST void *snug_bytes(size_t size_bytes)
 {
-    if (!SNUG_CHECKED && SNUG_UNLIKELY(snug_port_in_interrupt())) {
+    intptr_t granule;
+
+    if (SNUG_CHECKED) {
+        return snug_port_enter(size_bytes, SNUG_KIND_BYTES, snug_allocate_locked);
+    }
+    if (SNUG_UNLIKELY(snug_port_in_interrupt() | size_bytes / SNUG_MAX_REGION_BYTES)) {
         return NULL;
     }
+    size_bytes += PADDING;
+    SNUG_OPAQUE(size_bytes);
 
-    void *const object = SNUG_CHECKED ? NULL : take_bytes((intptr_t)snug_granules_for(size_bytes));
-    return object ? object : snug_port_enter(size_bytes, SNUG_KIND_BYTES, snug_allocate_locked);
+    const uint32_t interrupts = snug_port_mask();
+    if (take_from_run((intptr_t)(size_bytes / SNUG_GRANULE_BYTES), &granule)) {
+        return begin_bytes(granule, interrupts);
+    }
+    /* Knowing the mask frees the register that this loop would otherwise have to save. */
+    if (SNUG_LIKELY(size_bytes < SNUG_MEDIUM_GRANULES * SNUG_GRANULE_BYTES &&
+                    interrupts == SNUG_PORT_UNMASKED)) {
+        snug_port_admit(SNUG_PORT_UNMASKED);
+        if (take_from_next_run(size_bytes, true, SNUG_PORT_UNMASKED, &granule)) {
+            return begin_object(granule, snug_port_fresh_zero(), 0, SNUG_PORT_UNMASKED);
+        }
+        snug_port_restore(SNUG_PORT_UNMASKED);
+        return snug_port_enter(size_bytes - PADDING, SNUG_KIND_BYTES, snug_allocate_locked);
+    }
+    snug_port_restore(interrupts);
+    return bytes_from_later_hole(size_bytes);
 }
 
 SNUG_FAST void *snug_allocate(size_t data_bytes, uint32_t kind)
 {
-    if (!SNUG_CHECKED && SNUG_UNLIKELY(snug_port_in_interrupt())) {
-        return NULL;
-    }
-
-    const size_t granules = snug_granules_for(data_bytes);
-    void *const object = SNUG_CHECKED ? NULL : take_bytes((intptr_t)granules);
-    if (!object) {
-        return snug_port_enter(data_bytes, kind, snug_allocate_locked);
-    }
-    return kind == SNUG_KIND_BYTES ? object : finish(object, granules, kind);
+    return SNUG_CHECKED ? snug_port_enter(data_bytes, kind, snug_allocate_locked)
+                        : snug_finish(snug_bytes(data_bytes), data_bytes, kind);
 }
 
 void *snug_alloc(size_t size_bytes)
@@ -203,43 +214,59 @@ void *snug_refs(size_t count)
     return snug_allocate(snug_array_bytes(0, count, sizeof(void *)), SNUG_KIND_REFS);
 }
 
-void *snug_new_any(const struct snug_type *type)
+SNUG_APART void *snug_new_any(const struct snug_type *type)
 {
     return snug_allocate(type->size_bytes, snug_kind_of(type));
 }
 
-/* One object of a simple type, small enough to clear while masked. */
-SNUG_STEP void *take_simple(const struct snug_type *type, intptr_t granules)
+SNUG_STEP uint32_t kind_of_simple(const struct snug_type *type)
 {
+    return snug_heap.run.kind_bias +
+           ((uint32_t)(uintptr_t)type << (SNUG_KIND_SHIFT - __builtin_ctz(sizeof *type)));
+}
+
+static SNUG_FAST void *new_from_next_run(const struct snug_type *type)
+{
+    const size_t size = type->size_bytes + PADDING;
     const uint32_t interrupts = snug_port_mask();
     intptr_t granule;
 
-    if (take_from_run(granules, &granule) ||
-        take_from_next_run(granules, ANY_HOLE, interrupts, &granule)) {
-        uint32_t kind =
-            snug_heap.run.kind_bias +
-            (uint32_t)(uintptr_t)type * (uint32_t)((1U << SNUG_KIND_SHIFT) / sizeof *type);
-
-        SNUG_OPAQUE_PAIR(kind, granule);
-
-        void *const object = begin_object(granule, kind, granules, interrupts);
-        if (!object) {
-            __builtin_unreachable();
-        }
-        return object;
+    if (take_from_next_run(size, true, interrupts, &granule)) {
+        return finish(begin_bytes(granule, interrupts), size / SNUG_GRANULE_BYTES,
+                      kind_of_simple(type));
     }
     snug_port_restore(interrupts);
-    return NULL;
+    return snug_new_any(type);
 }
 
-#define DEFINE_ENTRY(granules)                                                       \
-    SNUG_FAST void *snug_new_##granules(const struct snug_type *type)                \
-    {                                                                                \
-        void *const object = SNUG_CHECKED || SNUG_UNLIKELY(snug_port_in_interrupt()) \
-                                 ? NULL                                              \
-                                 : take_simple(type, granules);                      \
-                                                                                     \
-        return object ? object : snug_new_any(type);                                 \
+/* One object of a simple type, small enough to clear while masked. */
+SNUG_STEP void *new_simple(const struct snug_type *type, intptr_t granules)
+{
+    intptr_t granule;
+
+    if (SNUG_CHECKED) {
+        return snug_new_any(type);
+    }
+    if (SNUG_UNLIKELY(snug_port_in_interrupt())) {
+        return NULL;
+    }
+
+    const uint32_t interrupts = snug_port_mask();
+    if (!take_from_run(granules, &granule)) {
+        snug_port_restore(interrupts);
+        __asm__ volatile("" : "+r"(type));
+        return new_from_next_run(type);
+    }
+
+    uint32_t kind = kind_of_simple(type);
+    __asm__ volatile("" : "+r"(kind), "+r"(granule));
+    return begin_object(granule, kind, granules, interrupts);
+}
+
+#define DEFINE_ENTRY(granules)                                        \
+    SNUG_FAST void *snug_new_##granules(const struct snug_type *type) \
+    {                                                                 \
+        return new_simple(type, granules);                            \
     }
 
 DEFINE_ENTRY(2)
@@ -280,7 +307,8 @@ SNUG_FAST void *snug_try_allocate(size_t data_bytes, uint32_t kind)
 
     const uint32_t interrupts = snug_port_mask();
     if (!take_from_run((intptr_t)granules, &granule) &&
-        !take_from_next_run((intptr_t)granules, NEXT_HOLE, interrupts, &granule)) {
+        (snug_port_admit(interrupts),
+         !take_from_next_run(granules * SNUG_GRANULE_BYTES, false, interrupts, &granule))) {
         snug_port_restore(interrupts);
         return !snug_heap.obtain && lend_first_run(kind) ? snug_try_allocate(data_bytes, kind)
                                                          : NULL;

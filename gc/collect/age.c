@@ -5,9 +5,10 @@
  * live. They neither mark nor sweep there, and only read the words of each object that holds
  * pointers, in case one leads to a young object.
  *
- * CHAIN: those objects are linked downwards through their fields, but for pinned ones, which are
- *        roots. Whatever would break the chain calls snug_touch first. */
-#include "collect.h"
+ * CHAIN: from the first minor collection on, those objects are linked downwards through their
+ *        fields, but for pinned ones, which are roots. Whatever would break the chain calls
+ * snug_touch first. */
+#include "reach.h"
 
 #include "../heap/holes.h"
 #include "../heap/pace.h"
@@ -19,30 +20,116 @@ enum {
     USEFUL_HOLE_GRANULES = 16, /* such a hole ends the dense part */
 };
 
-static SNUG_FAST void make_old(snug_address from)
+#define LONGEST_LINK_BYTES ((SNUG_FLAGGED >> SNUG_LINK_SHIFT) * SNUG_GRANULE_BYTES - 1)
+
+SNUG_STEP bool is_declared_word(uint32_t header, intptr_t i)
 {
+    return SNUG_LIKELY(header >= SNUG_KIND_DECLARED)
+               ? (int32_t)((uint32_t)snug_numbered_type(snug_heap.types, header)->slots << i) < 0
+               : header < SNUG_KIND_UNTYPED;
+}
+
+/* Marks what the declared slots of `object` lead to. Returns false at anything more unusual. */
+SNUG_STEP SNUG_UNCHECKED_READS bool mark_from_old(snug_address object, intptr_t i,
+                                                  struct window window, snug_address **top)
+{
+    snug_address word;
+
+    do {
+        if (SNUG_LIKELY(!next_pointer(object, &i, &word, window.from, window.span))) {
+            break;
+        }
+        if (SNUG_UNLIKELY(!is_declared_word(*snug_header_of(object), i))) {
+            return false;
+        }
+
+        const enum reach reach = reach_start(window.blocks, &word);
+        if (SNUG_UNLIKELY(reach != NOTHING_NEW) &&
+            (reach == INSIDE || (*++*top = word, *top > STACK_HALF_FULL))) {
+            return false;
+        }
+    } while (--i >= 0);
+    return true;
+}
+
+static SNUG_FAST SNUG_UNCHECKED_READS int32_t push_some_old(int32_t credit)
+{
+    const struct window window = window_of(&snug_heap.space);
+    snug_address *top = snug_heap.mark_top;
+    snug_address old = snug_heap.next_old;
+    bool is_done;
+
+    do {
+        const intptr_t last_word = (intptr_t)(*snug_header_of(old) % (1 << SNUG_LINK_SHIFT)) - 1;
+
+        credit -= (int32_t)last_word + 2;
+        is_done = SNUG_LIKELY(last_word >= 0) && mark_from_old(old, last_word, window, &top);
+        if (SNUG_UNLIKELY(!is_done)) {
+            *++top = old;
+            is_done = top < STACK_HALF_FULL;
+        }
+
+        old = snug_next_in_chain(old, *(volatile snug_header *)snug_header_of(old));
+    } while (is_done && credit > 0 && (intptr_t)(old - window.from) >= (intptr_t)window.span);
+    snug_heap.mark_top = top;
+    snug_heap.next_old = old;
+    return credit;
+}
+
+bool snug_push_old(void)
+{
+    if ((intptr_t)(snug_heap.next_old - snug_heap.young_end) < 0 || !snug_pace(4)) {
+        return false;
+    }
+
+    const int32_t lent = snug_heap.batch / 2;
+
+    if (snug_heap.space.next) { /* mark_from_old sees only the first space */
+        const snug_address old = *++snug_heap.mark_top = snug_heap.next_old;
+
+        snug_heap.next_old = snug_next_in_chain(old, *snug_header_of(old));
+    } else {
+        snug_heap.credit -= lent - push_some_old(lent);
+    }
+    return true;
+}
+
+SNUG_FAST bool snug_chain_old(void)
+{
+    const snug_address from = snug_heap.old.from;
     const struct snug_space *const space = &snug_heap.space;
-    snug_address previous = space->base; /* is young, and ends the chain */
+    snug_address previous = from - SNUG_GRANULE_BYTES; /* is young, and so ends the chain */
+    snug_address object = 0;
     uint32_t wanted = ~snug_bits_before(from);
 
-    for (snug_address origin = snug_block_origin(from); origin < space->end;
+    for (snug_address origin = snug_block_origin(from); origin <= space->end;
          origin += SNUG_BLOCK_BYTES, wanted = ~0U) {
         uint32_t starts = snug_block_of(space, origin)->starts & wanted;
 
-        (void)snug_pace(starts ? 24 : 1);
+        snug_block_of(space, origin)->unreached = 0;
+        if (!snug_pace(starts ? 32 : 1)) {
+            return false;
+        }
         for (; starts; starts ^= 0x80000000U >> snug_port_leading_zeros(starts)) {
-            const snug_address object = snug_lowest(origin, starts);
-            const uint32_t header = object < space->end ? *snug_header_of(object) : 0;
+            const snug_address end = snug_lowest(origin, starts);
+            const uint32_t header = object ? *snug_header_of(object) : 0;
 
             if (header >= SNUG_KIND_REFS && !snug_stays(header)) {
-                *snug_header_of(object) =
-                    snug_kind(header) | (uint32_t)((object - previous) / SNUG_GRANULE_BYTES - 1);
+                const size_t down = object - previous - 1;
+
+                if (down >= LONGEST_LINK_BYTES) {
+                    return false;
+                }
+                *snug_header_of(object) = snug_kind(header) |
+                                          (uint32_t)(down / SNUG_GRANULE_BYTES << SNUG_LINK_SHIFT) |
+                                          snug_words_in_link(header, end - object);
                 previous = object;
             }
+            object = end;
         }
     }
-    snug_heap.old.from = from;
     snug_heap.old.chain = previous;
+    return true;
 }
 
 /* Old objects die too, so minor collections last only while they free nearly as much. */
@@ -53,7 +140,18 @@ static void judge_minor_collection(struct snug_old *old, size_t free_granules)
     old->strikes = is_poor ? old->strikes + 1 : 0;
     if (++old->rounds >= MOST_MINOR_ROUNDS || old->strikes >= MOST_STRIKES) {
         snug_forget_old();
+        old->is_untidy = old->rounds > MOST_STRIKES;
     }
+}
+
+/* Objects that replace old ones lie scattered among the young. That matters in a tight heap, where
+ * collections are frequent; and only if minor ones have been lasting. */
+bool snug_wants_tidying(void)
+{
+    const struct snug_space *const space = &snug_heap.space;
+
+    return snug_heap.old.is_untidy && snug_heap.effort == SNUG_FULL &&
+           space->free_granules * 3 * SNUG_GRANULE_BYTES < space->end - space->base;
 }
 
 void snug_age(void)
@@ -95,6 +193,6 @@ void snug_age(void)
         }
         old->free_granules = space->free_granules;
         old->rounds = old->strikes = 0;
-        make_old(first);
+        old->from = first;
     }
 }

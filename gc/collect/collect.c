@@ -27,10 +27,12 @@ void snug_begin_collection(enum snug_effort effort)
     if (snug_heap.phase == SNUG_MARKING) {
         snug_notify(SNUG_ON_BEGIN);
     }
+    if (snug_heap.effort == SNUG_MINOR && (snug_heap.old.from == snug_heap.space.end ||
+                                           (!snug_heap.old.rounds && !snug_chain_old()))) {
+        snug_heap.effort = SNUG_FULL;
+    }
     if (snug_heap.effort != SNUG_MINOR) {
         snug_forget_old();
-    } else if (snug_heap.old.from == snug_heap.space.end) {
-        snug_heap.effort = SNUG_FULL;
     }
     snug_heap.young_end = snug_heap.old.from;
 }
@@ -62,27 +64,19 @@ void snug_end_collection(bool reclaimed)
     tell_scheduler(false);
 }
 
-/* Sliding costs about as much as two more collections. So it is worth it when no hole fits; or when
- * the first that does comes after most of the free memory, which the request would pass over. */
+/* Whether a slide could give a hole that the sweep has not. */
 static bool needs_slide(size_t granules, uint8_t kinds)
 {
     bool would_fit = false;
 
     SNUG_EACH_SPACE(space) {
-        size_t passed = 0;
+        struct snug_hole *previous;
 
-        if (kinds & ~space->kinds || space->free_granules < granules) {
-            continue;
-        }
-        would_fit = true;
-        for (const struct snug_hole *hole = space->holes; hole; hole = hole->next) {
-            const size_t size = *snug_header_of((snug_address)hole) & SNUG_FIELD_MASK;
-
-            if (size >= granules) {
+        if (!(kinds & ~space->kinds) && space->free_granules >= granules) {
+            if (snug_find_hole(space, granules, &previous)) {
                 return false;
             }
-            passed += size;
-            (void)snug_pace(1);
+            would_fit = true;
         }
     }
     return would_fit;
@@ -101,7 +95,7 @@ bool snug_collect_for(enum snug_effort effort, size_t granules, uint8_t kinds)
         SNUG_EACH_SPACE(space) {
             snug_sweep(space);
         }
-        slides = needs_slide(granules, kinds);
+        slides = needs_slide(granules, kinds) || snug_wants_tidying();
     }
     if (slides) {
         snug_slide();

@@ -84,6 +84,38 @@ void snug_move(struct snug_space *space);
 /* After a sweep: decides which objects later collections may pass over. */
 void snug_age(void);
 
+/* A link holds the granules down to the next object, less one, and below that the number of words
+ * to read in this one. With none, the object goes on the mark stack like any other. */
+#define SNUG_LINK_SHIFT 5
+
+SNUG_INLINE uint32_t snug_words_in_link(uint32_t header, size_t size)
+{
+    size_t words = size / sizeof(snug_word) - 1;
+
+    if (header - SNUG_KIND_DECLARED < snug_heap.simple_kinds) {
+        words = (size_t)snug_numbered_type(snug_heap.types, header)->last_word + 1;
+    } else if (header >= SNUG_KIND_CELLS) {
+        return 0;
+    }
+    return words >> SNUG_LINK_SHIFT ? 0 : (uint32_t)words;
+}
+
+SNUG_INLINE snug_address snug_next_in_chain(snug_address object, uint32_t header)
+{
+    return object - (((header & SNUG_FIELD_MASK) >> SNUG_LINK_SHIFT) + 1) * SNUG_GRANULE_BYTES;
+}
+
+/* Links the objects that snug_age has made old. Returns false if it gave way, or if two are too far
+ * apart for a link. */
+bool snug_chain_old(void);
+
+/* After a sweep: whether a slide would pay for itself, by letting more objects be old. */
+bool snug_wants_tidying(void);
+
+/* In a minor collection: puts on the empty mark stack some old objects that may lead to young
+ * ones. Returns false once it has been through them all. */
+bool snug_push_old(void);
+
 /* The end of what this collection covers in `space`. */
 SNUG_INLINE snug_address snug_young_end(const struct snug_space *space)
 {
@@ -91,7 +123,7 @@ SNUG_INLINE snug_address snug_young_end(const struct snug_space *space)
                                                                        : space->end;
 }
 
-/* ---- A walk down the live objects of one block ---- */
+/* ---- Walking down the live objects ---- */
 
 /* Takes the highest address out of `bits`. */
 SNUG_INLINE snug_address snug_take_highest(snug_address origin, uint32_t *bits)
@@ -103,17 +135,8 @@ SNUG_INLINE snug_address snug_take_highest(snug_address origin, uint32_t *bits)
     return snug_lowest(origin, bit);
 }
 
-/* The same, with its end: the next of the block's `starts`, or else `above`. */
-SNUG_INLINE struct snug_extent snug_take_extent(snug_address origin, uint32_t *bits,
-                                                uint32_t starts, snug_address above)
-{
-    const uint32_t bit = *bits & -*bits;
-    const uint32_t later = starts & (bit - 1);
-
-    *bits ^= bit;
-    SNUG_OPAQUE(*bits);
-    return (struct snug_extent){snug_lowest(origin, bit),
-                                SNUG_LIKELY(later) ? snug_lowest(origin, later) : above};
-}
+/* The highest live object in [lowest, below) that stays put, or is flagged otherwise; or 0. */
+snug_address snug_next_staying(const struct snug_space *space, snug_address lowest,
+                               snug_address below);
 
 #endif

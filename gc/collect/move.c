@@ -3,9 +3,8 @@
  * An interrupt may look up a pinned object at any moment, so `starts` must stay right for it. The
  * new starts gather in `unreached`, whose marks are spent by then, and replace the old at the end.
  */
-#include "collect.h"
+#include "descent.h"
 
-#include "../heap/pace.h"
 #include "../heap/search.h"
 
 enum {
@@ -33,14 +32,16 @@ SNUG_STEP void copy_up(struct snug_extent object, size_t distance)
         *--to = *--from;
         *--to = *--from;
     }
-    while (from != first) {
-        snug_port_copy_four_down(&to, &from);
+    if (SNUG_LIKELY(from != first)) {
+        do {
+            snug_port_copy_four_down(&to, &from);
+        } while (from != first);
     }
 }
 
 static SNUG_FAST void copy_up_in_parts(struct snug_extent object, size_t distance)
 {
-    while (object.to != object.from) {
+    while (distance && object.to != object.from) {
         const size_t most = (size_t)snug_heap.batch;
         const size_t part =
             (object.to - object.from) / 32 > most ? 32 * most : object.to - object.from;
@@ -72,19 +73,12 @@ static SNUG_APART void leave_pin(struct snug_space *space, struct snug_extent pi
 static SNUG_FAST void move_objects(struct snug_space *space, struct snug_extent *pin_ends)
 {
     struct snug_block *const blocks = space->blocks;
-    snug_address above = space->from + space->span;
-    snug_address origin = snug_block_origin(above);
-    uint32_t wanted = snug_bits_before(above);
-    int32_t credit = 0;
+    struct descent at = begin_descent(space);
 
-    for (struct snug_block *block = snug_block_of(space, above);; block--, wanted = ~0U) {
-        const uint32_t starts = block->starts & wanted;
-        uint32_t live = starts & ~block->unreached;
-
-        block->unreached = block->starts ^ starts;
-        (void)snug_spend(&credit, live ? 44 : 1);
-        while (live) {
-            const struct snug_extent object = snug_take_extent(origin, &live, starts, above);
+    at.block->unreached = at.block->starts ^ at.starts;
+    do {
+        while (at.live) {
+            const struct snug_extent object = take_object(&at);
             const uint32_t header = *snug_header_of(object.from);
             const size_t distance = snug_field_bytes(header);
 
@@ -94,26 +88,16 @@ static SNUG_FAST void move_objects(struct snug_space *space, struct snug_extent 
             }
             set_new_start(blocks, object.from + distance);
             if (SNUG_UNLIKELY(object.to - object.from > PART_BYTES)) {
-                if (distance) {
-                    copy_up_in_parts(object, distance);
-                }
+                copy_up_in_parts(object, distance);
             } else {
                 copy_up(object, distance);
             }
         }
-        if (starts) {
-            above = snug_lowest(origin, starts);
-        }
-        if (origin <= space->from) {
-            break;
-        }
-        origin -= SNUG_BLOCK_BYTES;
-    }
-    snug_heap.credit = credit;
+    } while (descend(&at, space->from, 44, true));
 }
 
 /* The fillers among `starts`, in the block at `origin`. */
-static SNUG_FAST uint32_t fillers_among(snug_address origin, uint32_t starts, snug_address last)
+static SNUG_APART uint32_t fillers_among(snug_address origin, uint32_t starts, snug_address last)
 {
     uint32_t fillers = 0;
 

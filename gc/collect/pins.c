@@ -62,20 +62,33 @@ void snug_find_pins(void)
     (snug_heap.saw_scanned_word ? snug_visit_live : snug_visit_roots)(&pinner);
 }
 
-SNUG_FAST void snug_unpin_items(const struct snug_space *space, snug_address from, snug_address to)
+SNUG_FAST snug_address snug_next_staying(const struct snug_space *space, snug_address lowest,
+                                         snug_address below)
 {
-    to = to <= space->highest_pin ? to : space->highest_pin + 1;
-    for (snug_address origin = snug_block_origin(from); origin < to; origin += SNUG_BLOCK_BYTES) {
-        uint32_t live = snug_live_bits(snug_block_of(space, origin));
+    uint32_t wanted = snug_bits_before(below);
 
-        (void)snug_pace(live ? 20 : 1);
+    for (snug_address origin = snug_block_origin(below); origin + SNUG_BLOCK_BYTES > lowest;
+         origin -= SNUG_BLOCK_BYTES, wanted = ~0U) {
+        uint32_t live = snug_live_bits(snug_block_of(space, origin)) & wanted;
+
+        (void)snug_pace(live ? 16 : 1);
         while (live) {
             const snug_address object = snug_take_highest(origin, &live);
 
-            if (object < to && snug_has_flag(*snug_header_of(object), SNUG_PINNED_NOW) &&
-                object >= from) {
-                snug_clear_flag(object, SNUG_PINNED_NOW);
+            if (SNUG_UNLIKELY(snug_stays(*snug_header_of(object)))) {
+                return object >= lowest ? object : 0;
             }
+        }
+    }
+    return 0;
+}
+
+void snug_unpin_items(const struct snug_space *space, snug_address from, snug_address to)
+{
+    to = to <= space->highest_pin ? to : space->highest_pin + SNUG_GRANULE_BYTES;
+    while (from < to && (to = snug_next_staying(space, from, to))) {
+        if (snug_has_flag(*snug_header_of(to), SNUG_PINNED_NOW)) {
+            snug_clear_flag(to, SNUG_PINNED_NOW);
         }
     }
 }

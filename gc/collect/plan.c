@@ -3,59 +3,36 @@
  *                object          fence            filled
  *   | not yet seen |  seen ...  | pin |   room    | planned |
  */
-#include "collect.h"
+#include "descent.h"
 
-#include "../heap/pace.h"
 #include "../heap/search.h"
 
-/* The pins that the walk has passed, and `filled` has not. With none, all is 0. */
+/* The pins that the walk has passed, and `filled` has not. With none, `highest` is all 0. */
 struct pins_ahead {
     struct snug_extent highest; /* its end is the fence */
     snug_address lowest;
 };
 
 /* Moves the fence down to the next pin, and returns the start of the one that it was at. */
-static SNUG_FAST snug_address pass_pin(const struct snug_space *space, struct pins_ahead *pins)
+static SNUG_APART snug_address pass_pin(const struct snug_space *space, struct pins_ahead *pins)
 {
     const snug_address pin = pins->highest.from;
-    uint32_t wanted = snug_bits_before(pin);
+    const snug_address next = snug_next_staying(space, pins->lowest, pin);
 
-    (void)snug_pace(4);
-    if (pin == pins->lowest) {
-        pins->highest = (struct snug_extent){0, 0};
-        return pin;
-    }
-    for (snug_address origin = snug_block_origin(pin);; origin -= SNUG_BLOCK_BYTES, wanted = ~0U) {
-        uint32_t live = snug_live_bits(snug_block_of(space, origin)) & wanted;
-
-        while (live) {
-            const snug_address object = snug_take_highest(origin, &live);
-
-            if (SNUG_UNLIKELY(snug_stays(*snug_header_of(object)))) {
-                pins->highest = (struct snug_extent){object, snug_search_end(space, object)};
-                return pin;
-            }
-        }
-        (void)snug_pace(16);
-    }
+    pins->highest = (struct snug_extent){next, next ? snug_search_end(space, next) : 0};
+    return pin;
 }
 
 SNUG_FAST void snug_plan(struct snug_space *space)
 {
     struct pins_ahead pins = {{0, 0}, 0};
-    snug_address filled = space->from + space->span;
-    snug_address above = filled;
+    struct descent at = begin_descent(space);
+    snug_address filled = at.above;
     snug_address fence = 0;
-    snug_address origin = snug_block_origin(filled);
-    uint32_t wanted = snug_bits_before(filled);
-    int32_t credit = 0;
 
-    for (const struct snug_block *block = snug_block_of(space, filled);; block--, wanted = ~0U) {
-        const uint32_t starts = block->starts & wanted;
-
-        for (uint32_t live = starts & ~block->unreached; live;) {
-            const struct snug_extent object = snug_take_extent(origin, &live, starts, above);
-            const size_t size = object.to - object.from;
+    do {
+        while (at.live) {
+            const struct snug_extent object = take_object(&at);
             const uint32_t header = *snug_header_of(object.from);
 
             if (SNUG_UNLIKELY(snug_stays(header))) {
@@ -66,22 +43,14 @@ SNUG_FAST void snug_plan(struct snug_space *space)
                 }
                 continue;
             }
-            while (SNUG_UNLIKELY(filled - size < fence)) {
-                filled = pass_pin(space, &pins);
+
+            size_t distance = filled - object.to;
+            while (SNUG_UNLIKELY((filled = object.from + distance) < fence)) {
+                distance = pass_pin(space, &pins) - object.to;
                 fence = pins.highest.to;
             }
             *snug_header_of(object.from) =
-                snug_kind(header) | (uint32_t)((filled - object.to) / SNUG_GRANULE_BYTES);
-            filled -= size;
+                snug_kind(header) | (uint32_t)(distance / SNUG_GRANULE_BYTES);
         }
-        if (starts) {
-            above = snug_lowest(origin, starts);
-        }
-        (void)snug_spend(&credit, starts ? 28 : 1);
-        if (origin <= space->from) {
-            break;
-        }
-        origin -= SNUG_BLOCK_BYTES;
-    }
-    snug_heap.credit = credit;
+    } while (descend(&at, space->from, 28, false));
 }

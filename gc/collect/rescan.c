@@ -27,7 +27,7 @@ void snug_leave_grey(snug_address item)
         }
         return;
     }
-    SNUG_ASSERT(item < snug_young_end(space));
+    snug_touch(item);
     snug_set_flag(item, SNUG_GREY);
     if (!*entry) {
         *entry = space->grey_page << BLOCK_BITS;

@@ -46,4 +46,5 @@ void snug_slide(void)
         snug_sweep(space);
     }
     snug_heap.old.dense = 0;
+    snug_heap.old.is_untidy = false;
 }

@@ -2,7 +2,7 @@
  *
  * A *gap* runs from an unreached start to the next reached one, and becomes one filler. A visit to
  * a hole costs more than it gives if requests are unlikely to fit. So a gap is listed only if it is
- * at least a third of the last sweep's mean; the others wait for a neighbour to die. */
+ * at least half of the last sweep's mean; the others wait for a neighbour to die. */
 #include "collect.h"
 
 #include "../heap/holes.h"
@@ -10,13 +10,29 @@
 #include "../heap/search.h"
 
 enum {
-    ALWAYS_LISTED_GRANULES = 14
+    ALWAYS_LISTED_GRANULES = 20
 };
+
+/* A step is a gap, or a few blocks with no edge of one. */
+static SNUG_APART int32_t next_batch(void)
+{
+    const int32_t batch = snug_poll();
+
+    snug_heap.sweep_steps += (uint32_t)batch + 1;
+    return batch;
+}
+
+SNUG_STEP void count_step(int32_t *credit)
+{
+    if (SNUG_UNLIKELY(--*credit < 0)) {
+        *credit = next_batch();
+    }
+}
 
 SNUG_STEP struct snug_block *next_with_dead(struct snug_block *block, uint32_t *dead,
                                             int32_t *credit)
 {
-    for (;; (void)snug_spend(credit, 1)) {
+    for (;; count_step(credit)) {
         SNUG_OPAQUE(block);
         SNUG_UNROLL(4)
         for (int step = 0; step < 4; step++) {
@@ -33,7 +49,7 @@ SNUG_STEP struct snug_block *next_with_dead(struct snug_block *block, uint32_t *
 SNUG_STEP struct snug_block *next_with_live(struct snug_block *block, uint32_t *live,
                                             uint32_t *dead, int32_t *credit)
 {
-    for (;; (void)snug_spend(credit, 1)) {
+    for (;; count_step(credit)) {
         SNUG_OPAQUE(block);
         SNUG_UNROLL(4)
         for (int step = 0; step < 4; step++) {
@@ -49,7 +65,7 @@ SNUG_STEP struct snug_block *next_with_live(struct snug_block *block, uint32_t *
     }
 }
 
-/* Returns the number of gaps. */
+/* Returns its steps, which are about as many as the gaps. */
 static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct snug_block *last)
 {
     enum {
@@ -58,14 +74,14 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
     struct snug_block *block = snug_block_of(space, space->base) - 1;
     /* With a block's own address, this gives its first granule. */
     uintptr_t bias = -(uintptr_t)space->blocks * GRANULES_PER_MAP_BYTE;
-    const uint32_t least = snug_heap.least_hole_granules;
+    const uint32_t least = SNUG_KIND_FREE + snug_heap.least_hole_granules;
     struct snug_hole *holes = NULL;
     int32_t credit = 0;
     uint32_t free_granules = 0;
-    uint32_t gaps = 0;
     uint32_t dead;
 
     SNUG_OPAQUE(bias);
+    snug_heap.sweep_steps = 0;
     while ((block = next_with_dead(block, &dead, &credit)) <= last) {
         uint32_t live = block->starts & ~dead;
 
@@ -77,7 +93,7 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
             uint32_t granules;
 
             live |= snug_port_top_bit_right(at);
-            if (later) {
+            if (SNUG_UNLIKELY(later)) {
                 granules = snug_port_leading_zeros(later);
                 at += granules;
             } else {
@@ -89,22 +105,22 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
             struct snug_hole *hole = (struct snug_hole *)(gap * SNUG_GRANULE_BYTES);
             SNUG_OPAQUE(hole);
             free_granules += granules;
-            gaps++;
+            granules += SNUG_KIND_FREE;
+            SNUG_OPAQUE(granules);
+            *(volatile snug_header *)snug_header_of((snug_address)hole) = granules;
             if (granules >= least) {
-                snug_write_hole(hole, SNUG_KIND_FREE + granules, holes);
+                snug_link_hole(hole, granules, holes);
                 holes = hole;
-            } else {
-                *snug_header_of((snug_address)hole) = SNUG_KIND_FREE;
             }
-            (void)snug_spend(&credit, 2);
+            count_step(&credit);
             dead = dead << at >> at;
-        } while (dead);
+        } while (SNUG_UNLIKELY(dead));
         block->starts = live;
     }
     space->holes = holes;
     space->free_granules = free_granules;
     snug_heap.credit = credit;
-    return gaps;
+    return snug_heap.sweep_steps - (uint32_t)credit;
 }
 
 void snug_sweep(struct snug_space *space)
@@ -116,12 +132,12 @@ void snug_sweep(struct snug_space *space)
     last[1].unreached = 1; /* stops the search; the map has a block to spare */
 
     const uint32_t gaps = sweep_blocks(space, last);
-    const size_t third = space->free_granules / (3 * gaps + 1);
+    const size_t half = space->free_granules / (2 * gaps + 1);
 
     last[1].unreached = 0;
     if (space == &snug_heap.space) {
-        snug_heap.least_hole_granules = third < SNUG_LEAST_HOLE_GRANULES ? SNUG_LEAST_HOLE_GRANULES
-                                        : third < ALWAYS_LISTED_GRANULES ? (uint8_t)third
-                                                                         : ALWAYS_LISTED_GRANULES;
+        snug_heap.least_hole_granules = half < SNUG_LEAST_HOLE_GRANULES ? SNUG_LEAST_HOLE_GRANULES
+                                        : half < ALWAYS_LISTED_GRANULES ? (uint8_t)half
+                                                                        : ALWAYS_LISTED_GRANULES;
     }
 }

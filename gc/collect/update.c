@@ -21,11 +21,13 @@ SNUG_STEP void update_slot(snug_word *slot, const struct snug_block *blocks, snu
         return;
     }
 
-    const bool is_start = blocks[word / SNUG_BLOCK_BYTES].starts & snug_bit_of(word);
-    const uint32_t header = *snug_header_of(
-        SNUG_LIKELY(is_start) ? word & -(snug_address)SNUG_GRANULE_BYTES : start_of_target(word));
+    snug_address target = word & -(snug_address)SNUG_GRANULE_BYTES;
+    if (SNUG_UNLIKELY(!(blocks[word / SNUG_BLOCK_BYTES].starts & snug_bit_of(word)))) {
+        target = start_of_target(word);
+    }
 
     /* A slot that a preempted task has written in part may lead to free memory. */
+    const uint32_t header = *snug_header_of(target);
     if (SNUG_LIKELY(!snug_stays(header) && !snug_is_free(header))) {
         *slot = word + snug_field_bytes(header);
     }
@@ -68,14 +70,16 @@ static SNUG_FAST void update_objects(const struct snug_space *home, snug_address
     const struct snug_block *const blocks = space->blocks;
     const snug_address from = space->from;
     const size_t span = space->span;
-    int32_t credit = 0;
+    const struct snug_block *block = snug_block_of(home, origin);
 
     for (; origin < stop; origin += SNUG_BLOCK_BYTES) {
-        uint32_t live = snug_live_bits(snug_block_of(home, origin));
+        uint32_t live = snug_live_bits(block++);
 
-        (void)snug_spend(&credit, live ? 40 : 1);
-        if (SNUG_UNLIKELY(home->end - origin < SNUG_BLOCK_BYTES)) {
+        if (SNUG_UNLIKELY(!simple_kinds) && home->end - origin < SNUG_BLOCK_BYTES) {
             live &= snug_bits_before(home->end);
+        }
+        if (SNUG_UNLIKELY((snug_heap.credit -= live ? 40 : 1) < 0)) {
+            (void)snug_pace(40);
         }
         while (live) {
             snug_word *slot = (snug_word *)snug_take_highest(origin, &live);
@@ -96,7 +100,6 @@ static SNUG_FAST void update_objects(const struct snug_space *home, snug_address
             }
         }
     }
-    snug_heap.credit = credit;
 }
 
 void snug_update(struct snug_space *space)

@@ -2,6 +2,7 @@
  * in a region, so it reads no slot until every header has passed. */
 #include "shared.h"
 
+#include "../collect/collect.h"
 #include "../heap/holes.h"
 #include "../heap/pace.h"
 #include "../heap/roots.h"
@@ -114,8 +115,11 @@ static struct snug_damage verify_old_chain(void)
 {
     const struct snug_space *const space = &snug_heap.space;
     snug_address last = space->end;
-    snug_address next = snug_heap.old.from < space->end ? snug_heap.old.chain : space->base;
+    snug_address next = snug_heap.old.chain;
 
+    if (snug_heap.old.from == space->end || !snug_heap.old.rounds) {
+        return damage_at(NULL, 0);
+    }
     for (snug_address object = space->end; object > snug_heap.old.from;) {
         object = snug_search_start(&snug_heap.space, object - 1);
 
@@ -125,14 +129,21 @@ static struct snug_damage verify_old_chain(void)
         const bool may_be_new = snug_heap.scheduler && header == snug_kind(header);
 
         if (object == next && belongs) {
+            if (header % (1 << SNUG_LINK_SHIFT) !=
+                snug_words_in_link(header, snug_search_end(space, object) - object)) {
+                return damage_at("the chain of old objects has a wrong count", object);
+            }
             last = object;
-            next -= snug_field_bytes(header) + SNUG_GRANULE_BYTES;
+            next = snug_next_in_chain(object, header);
         } else if (belongs && !may_be_new) {
             return damage_at("the chain of old objects misses one", object);
         }
         (void)snug_pace(4);
     }
-    return damage_at(next != space->base ? "the chain of old objects is broken" : NULL, last);
+    return damage_at(next != snug_heap.old.from - SNUG_GRANULE_BYTES
+                         ? "the chain of old objects is broken"
+                         : NULL,
+                     last);
 }
 
 static struct snug_damage verify_space(const struct snug_space *space)

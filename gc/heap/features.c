@@ -25,7 +25,7 @@ bool snug_attach(struct snug_feature *feature, size_t state_bytes, const struct 
     return true;
 }
 
-void snug_notify(enum snug_event event)
+SNUG_FAST void snug_notify(enum snug_event event)
 {
     SNUG_EACH_FEATURE(feature) {
         if (feature->hooks->events >> event & 1) {
@@ -43,9 +43,20 @@ int32_t snug_poll(void)
     return snug_heap.phase == SNUG_GIVING_WAY ? 0 : snug_heap.batch;
 }
 
-bool snug_pace(int32_t steps)
+static SNUG_APART bool pace_by_poll(int32_t steps)
 {
-    return snug_spend(&snug_heap.credit, steps);
+    const int32_t batch = snug_poll();
+
+    snug_heap.credit = batch ? batch - steps : -1;
+    return batch != 0;
+}
+
+SNUG_FAST bool snug_pace(int32_t steps)
+{
+    if (SNUG_LIKELY((snug_heap.credit -= steps) >= 0)) {
+        return true;
+    }
+    return pace_by_poll(steps);
 }
 
 const struct snug_cell_hooks *snug_cell_hooks(snug_address owner)

@@ -88,24 +88,44 @@ void snug_cut(struct snug_space *space, struct snug_hole *previous, struct snug_
     }
 }
 
+SNUG_FAST bool snug_find_hole(const struct snug_space *space, size_t granules,
+                              struct snug_hole **previous)
+{
+    struct snug_hole *before = NULL;
+    int32_t credit = snug_heap.credit;
+
+    for (struct snug_hole *hole = space->holes; hole; before = hole, hole = hole->next) {
+        const uint32_t header = *snug_header_of((snug_address)hole);
+
+        if (SNUG_UNLIKELY(!snug_hole_is_sound(hole, header))) {
+            snug_damaged((snug_address)hole);
+        }
+        if (SNUG_UNLIKELY(header - SNUG_KIND_FREE >= granules)) {
+            *previous = before;
+            snug_heap.credit = credit;
+            return true;
+        }
+        (void)snug_spend(&credit, 1);
+    }
+    snug_heap.credit = credit;
+    return false;
+}
+
 snug_address snug_take(struct snug_space *space, size_t granules, bool from_top)
 {
-    struct snug_hole *previous = NULL;
+    const size_t bytes = granules * SNUG_GRANULE_BYTES;
+    struct snug_hole *previous;
 
     snug_withdraw_run();
-    for (struct snug_hole *hole = space->holes; hole; previous = hole, hole = hole->next) {
-        const struct snug_extent whole = snug_hole_extent(hole);
-
-        if ((whole.to - whole.from) / SNUG_GRANULE_BYTES >= granules) {
-            const size_t bytes = granules * SNUG_GRANULE_BYTES;
-            const snug_address object = from_top ? whole.to - bytes : whole.from;
-
-            snug_cut(space, previous, (struct snug_extent){object, object + bytes});
-            return object;
-        }
-        (void)snug_pace(1);
+    if (!snug_find_hole(space, granules, &previous)) {
+        return 0;
     }
-    return 0;
+
+    const struct snug_extent whole = snug_hole_extent(previous ? previous->next : space->holes);
+    const snug_address object = from_top ? whole.to - bytes : whole.from;
+
+    snug_cut(space, previous, (struct snug_extent){object, object + bytes});
+    return object;
 }
 
 struct snug_hole *snug_release(struct snug_space *space, struct snug_extent item)

@@ -21,11 +21,18 @@ enum {
     SNUG_LEAST_HOLE_GRANULES = 2
 };
 
-SNUG_INLINE void snug_write_hole(struct snug_hole *hole, uint32_t header, struct snug_hole *next)
+/* The stores are volatile, since two take a cycle less than one of a pair. */
+SNUG_INLINE void snug_link_hole(volatile struct snug_hole *hole, uint32_t header,
+                                struct snug_hole *next)
 {
-    *snug_header_of((snug_address)hole) = header;
     hole->next = next;
     hole->check = (uint32_t)(uintptr_t)next ^ header;
+}
+
+SNUG_INLINE void snug_write_hole(struct snug_hole *hole, uint32_t header, struct snug_hole *next)
+{
+    *(volatile snug_header *)snug_header_of((snug_address)hole) = header;
+    snug_link_hole(hole, header, next);
 }
 
 SNUG_INLINE bool snug_hole_is_sound(const struct snug_hole *hole, uint32_t header)
@@ -47,6 +54,9 @@ void snug_lend_run(void);
 
 /* Adds `space` to the total, free and largest bytes, which count headers. Withdraw first. */
 void snug_count_space(const struct snug_space *space, struct snug_stats *stats);
+/* Under the lock: whether a listed hole has `granules`. `*previous` gets the one before the highest
+ * that does, or NULL if that is the first. */
+bool snug_find_hole(const struct snug_space *space, size_t granules, struct snug_hole **previous);
 
 /* Under the lock: cuts a bytes object from the top, or else the bottom, of the highest hole that
  * fits. Returns 0 if none does. */

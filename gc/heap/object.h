@@ -110,7 +110,8 @@ SNUG_INLINE bool snug_has_flag(uint32_t header, enum snug_flag flag)
 /* Once a slide has found its pins: whether the object must stay where it is. */
 SNUG_INLINE bool snug_stays(uint32_t header)
 {
-    return snug_is_flagged(header) || snug_is_fixed(header);
+    return SNUG_UNLIKELY((header & (SNUG_KIND_COMPOUND | SNUG_FLAGGED)) >= SNUG_FLAGGED) &&
+           (snug_is_flagged(header) || snug_is_fixed(header));
 }
 
 SNUG_INLINE unsigned snug_pin_count(uint32_t header)

@@ -7,9 +7,9 @@
 
 #include "state.h"
 
-#define SNUG_ENDLESS_BATCH (1 << 24)
 /* Polls come within 2,000 cycles of each other. `make latency` checks that. */
 #define SNUG_SHORT_BATCH 44
+#define SNUG_ENDLESS_BATCH 1024
 
 /* Tells the features, and returns a new batch of credit; or 0 if marking is giving way. */
 int32_t snug_poll(void);

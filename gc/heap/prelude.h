@@ -19,10 +19,10 @@
 /* Firmware is built for size, which would halve the speed of the few loops that matter. So the
  * functions that hold them choose their own optimisation, and all others follow the program's. */
 #if defined(__OPTIMIZE__) && !defined(__clang__)
-#define SNUG_FAST                                                                          \
-    __attribute__((noinline,                                                               \
-                   optimize("O2", "no-schedule-insns", "peel-loops", "ivopts", "tree-ter", \
-                            "no-tree-loop-distribute-patterns", "no-strict-aliasing")))
+#define SNUG_FAST                                                                        \
+    __attribute__((noinline, optimize("O2", "no-schedule-insns", "peel-loops", "ivopts", \
+                                      "tree-slsr", "tree-reassoc", "tree-ter",           \
+                                      "no-tree-loop-distribute-patterns", "no-strict-aliasing")))
 #else
 #define SNUG_FAST SNUG_APART
 #endif

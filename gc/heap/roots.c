@@ -84,8 +84,9 @@ void snug_visit_object(const struct snug_visitor *visitor, snug_address object)
 static void visit_near(const struct snug_visitor *visitor, const snug_word *word,
                        snug_address object)
 {
+    (void)snug_pace(4);
     if (visitor->near) {
-        visitor->near(word, object);
+        visitor->near(word, object & -(snug_address)SNUG_GRANULE_BYTES);
     } else {
         snug_visit_object(visitor, object);
     }
@@ -102,17 +103,20 @@ static bool is_spanned(const struct snug_space *space, snug_address address)
 
 /* A compiler may hold a value just outside an object in place of a pointer to it; see
  * snug_compiler.h. */
-static SNUG_UNCHECKED_READS void visit_near_misses(const struct snug_visitor *visitor,
-                                                   const struct snug_space *space,
-                                                   const snug_word *word, const snug_word *end)
+static SNUG_FAST SNUG_UNCHECKED_READS void visit_near_misses(const struct snug_visitor *visitor,
+                                                             const struct snug_space *space,
+                                                             const snug_word *word,
+                                                             const snug_word *end)
 {
-    for (; word < end && snug_pace(1); word++) {
-        const snug_address above = *word + SNUG_WINDOW_BYTES;
+    const snug_address lowest = space->base - SNUG_WINDOW_BYTES;
+    const size_t span = space->end - space->base;
 
-        if (snug_in_space(space, above) && snug_is_start(space, above)) {
-            visit_near(visitor, word, above & -(snug_address)SNUG_GRANULE_BYTES);
-        } else if (snug_heap.features && !visitor->near && snug_in_space(space, above)) {
-            snug_visit_object(visitor, above); /* a cell has no start in the map */
+    for (; word < end; word++) {
+        if (SNUG_LIKELY(*word - lowest >= span)) {
+            /* It points nowhere near. */
+        } else if (snug_is_start(space, *word + SNUG_WINDOW_BYTES) ||
+                   (snug_heap.features && !visitor->near)) { /* a cell has no start */
+            visit_near(visitor, word, *word + SNUG_WINDOW_BYTES);
         }
         if (SNUG_OVERSHOOT_BYTES && is_spanned(space, *word - 2 * SNUG_OVERSHOOT_BYTES)) {
             visit_near(visitor, word, *word - SNUG_OVERSHOOT_BYTES);
@@ -126,20 +130,29 @@ static SNUG_UNCHECKED_READS void visit_near_misses(const struct snug_visitor *vi
 /* A region may be a local array, so the stack is visited in the parts between regions. */
 void snug_visit_stack(const struct snug_visitor *visitor, snug_address from, snug_address to)
 {
-    for (const struct snug_range *region = snug_heap.ranges; visitor->words && from < to;) {
-        while (region && (region->use != SNUG_USE_REGION || region->to <= from) && snug_pace(1)) {
-            region = region->next;
+    while (from = (from + sizeof(snug_word) - 1) & -sizeof(snug_word),
+           visitor->words && from < to) {
+        const snug_address most = from + (snug_address)snug_heap.batch * sizeof(snug_word);
+        snug_address stop = to - from < most - from ? to : most;
+        snug_address next = stop;
+
+        SNUG_EACH_SPACE(space) {
+            const snug_address region = (snug_address)snug_block_of(space, space->base);
+
+            if (region - from < stop - from) {
+                stop = region;
+                next = space->end - SNUG_HEADER_BYTES;
+            }
         }
-
-        const bool is_inside = region && region->from > from && region->to <= to;
-        const snug_address stop = (is_inside ? region->from : to) & -sizeof(snug_word);
-
-        from = (from + sizeof(snug_word) - 1) & -sizeof(snug_word);
+        stop &= -sizeof(snug_word);
         snug_visit_words(visitor, from, stop);
         SNUG_EACH_SPACE(space) {
+            if (!snug_pace((int32_t)((stop - from) / 8))) {
+                return;
+            }
             visit_near_misses(visitor, space, (const snug_word *)from, (const snug_word *)stop);
         }
-        from = is_inside ? region->to : to;
+        from = next;
     }
 }
 
@@ -168,8 +181,8 @@ void snug_expect_stack(struct snug_span stack)
     bool is_known = pointer >= (snug_address)stack.from && pointer <= top &&
                     (snug_address)&snug_heap - pointer >= top - pointer;
 
-    for (const struct snug_range *range = snug_heap.ranges; range; range = range->next) {
-        is_known &= !(range->from <= pointer && pointer < range->to && range->to < top);
+    for (const struct snug_range *range = snug_heap.ranges; range && is_known; range = range->next) {
+        is_known = range->to <= pointer || range->to >= top || range->from > pointer;
     }
     if (!is_known) {
         snug_panic(
@@ -181,9 +194,10 @@ void snug_expect_stack(struct snug_span stack)
 void snug_visit_roots(const struct snug_visitor *visitor)
 {
     const struct snug_task_roots *const tasks = task_roots();
-    struct snug_gap gap = {.from = 0};
+    struct snug_gap gap;
 
     SNUG_ASSERT_LOCKED();
+    gap.address = gap.from = gap.stack.from = gap.stack.to = 0;
     snug_heap.gap = &gap;
     follow_libc_heap();
     snug_name_holder(visitor, SNUG_HELD_BY_STATIC, NULL);

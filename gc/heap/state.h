@@ -34,10 +34,11 @@ struct snug_run {
 /* The oldest objects of the first space; see collect/age.c. */
 struct snug_old {
     snug_address from;  /* they lie from here to the end */
-    snug_address chain; /* if there are any: the highest that holds pointers, or the base */
+    snug_address chain; /* if there are any: the highest that holds pointers, or below `from` */
     snug_address dense; /* where the last full collection found the last useful hole */
     size_t free_granules;
     uint8_t rounds, strikes;
+    bool is_untidy;
 };
 
 struct snug_request;
@@ -53,6 +54,7 @@ struct snug_state {
     uint8_t effort;  /* an enum snug_effort */
     uint8_t least_hole_granules;
     bool run_is_lent;      /* `run` has the holes of `run_space` */
+    bool is_in_object; /* the words that the marker is shown now are those of an object */
     bool saw_scanned_word; /* marking followed a word of an object that was not declared */
     bool has_stale_pins;   /* an object lost its last pin during a collection */
     bool in_hook;          /* the out-of-memory hook is running */
@@ -61,7 +63,10 @@ struct snug_state {
     int32_t credit, batch;         /* see pace.h */
     const struct snug_type *types; /* indexed by a header's kind */
     uint32_t simple_kinds;         /* how many from SNUG_KIND_DECLARED are in use, in place */
-    snug_address *mark_top;
+    union {
+        snug_address *mark_top;
+        uint32_t sweep_steps;
+    };
     snug_address young_end, next_old; /* of this collection; see collect/age.c */
     struct snug_space space, *run_space;
     struct snug_old old;
@@ -76,7 +81,7 @@ struct snug_state {
     uint32_t pinned_objects, collections, slides, rescans;
     struct snug_range *ranges; /* sorted by `from` */
     struct snug_range data, bss, libc_heap, region, self;
-    snug_address mark_stack[1 + SNUG_MARK_STACK_DEPTH]; /* the first entry stays 0 */
+    snug_address mark_stack[SNUG_MARK_STACK_DEPTH + 2]; /* the first entry stays 0 */
 
     /* These survive snug_init. */
     const struct snug_scheduler *scheduler;

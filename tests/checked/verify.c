@@ -194,7 +194,7 @@ static void chain_of_old_objects_is_checked(void)
     for (size_t i = 0; i < 16; i++) {
         kept[i] = snug_refs(8);
     }
-    while (snug_heap.old.from == snug_heap.space.end) {
+    while (snug_heap.old.from == snug_heap.space.end || !snug_heap.old.rounds) {
         CHECK(snug_bytes(100) && snug_stats().collections < 5);
     }
     CHECK((uintptr_t)kept[3] >= snug_heap.old.from && snug_verify(NULL));
