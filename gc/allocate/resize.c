@@ -95,6 +95,7 @@ static bool resize_in_place(snug_address start, size_t data_bytes, uint32_t kind
     }
     /* Stale pointers in the slack would keep objects alive, and come back on growth. */
     if (kind != SNUG_KIND_BYTES) {
+        snug_touch(start);
         snug_clear(kept, end - SNUG_HEADER_BYTES);
     }
     if (end < object.to) {

@@ -54,7 +54,7 @@ struct snug_state {
     uint8_t effort;  /* an enum snug_effort */
     uint8_t least_hole_granules;
     bool run_is_lent;      /* `run` has the holes of `run_space` */
-    bool is_in_object; /* the words that the marker is shown now are those of an object */
+    bool is_in_object;     /* the words that the marker is shown now are those of an object */
     bool saw_scanned_word; /* marking followed a word of an object that was not declared */
     bool has_stale_pins;   /* an object lost its last pin during a collection */
     bool in_hook;          /* the out-of-memory hook is running */
@@ -124,8 +124,8 @@ SNUG_INLINE void snug_forget_old(void)
     snug_heap.old.from = snug_heap.space.end;
 }
 
-/* Call this under the lock before freeing the item at `address`, or changing its field or whether
- * it holds pointers. Any of those could break the chain of old objects. */
+/* Call this under the lock before freeing the item at `address`, or changing its field, or its
+ * pointers' extent. Any of those could break the chain of old objects. */
 SNUG_INLINE void snug_touch(snug_address address)
 {
     if (address >= snug_heap.old.from && address < snug_heap.space.end) {
