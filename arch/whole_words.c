@@ -33,6 +33,14 @@ typedef word source_word;
 /* Holds an object's address to the end of a loop whose own pointers run past it. */
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer))
 
+/* Where the C library cannot give up its own, the link has --wrap for each, and these are the
+ * wrappers. */
+#ifdef SNUG_WRAPS_WHOLE_WORDS
+#pragma weak memcpy
+#pragma weak memmove
+#pragma weak memset
+#endif
+
 void *memcpy(void *to, const void *from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int value, size_t bytes);
@@ -120,12 +128,16 @@ ENTRY void *memset(void *to, int value, size_t bytes)
 
 /* With --wrap=memcpy, as in the Pico SDK, the linker would send every call to another function and
  * leave these out in silence. A second definition of the wrapper stops the link instead. */
+#ifdef SNUG_WRAPS_WHOLE_WORDS
+#define UNWRAPPED(name) extern __typeof__(name) __wrap_##name __attribute__((alias(#name)))
+#else
 #define UNWRAPPED(name)                                                                           \
     extern __typeof__(name) __wrap_##name __attribute__((alias(#name)));                          \
     __asm__(".pushsection .gnu.warning.__wrap_" #name "\n"                                        \
             ".asciz \"Snug needs its own " #name ": remove --wrap=" #name ". With the Pico SDK, " \
             "call pico_set_mem_ops_implementation(TARGET compiler).\"\n"                          \
             ".popsection")
+#endif
 
 UNWRAPPED(memcpy);
 UNWRAPPED(memmove);

@@ -64,6 +64,9 @@ void *snug_fixed_resize(void *block, size_t size_bytes);
  * Cost:    constant below 4 KiB; else linear in the number of holes. */
 void snug_free(void *block);
 
+/* The same, but first overwrites a fixed block with zeros. */
+void snug_free_wiped(void *block);
+
 /* Told of a double or wild free, with no lock held. The default calls snug_panic; define this
  * function to replace it. It may return. */
 void snug_bad_free(const char *what, const void *pointer);

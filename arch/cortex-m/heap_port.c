@@ -4,6 +4,15 @@
 #ifdef SNUG_PORT_CORTEX_M
 #include "core.h"
 
+#ifdef SNUG_CORE_NUMBER_ADDRESS
+#include "snug.h"
+
+void snug_port_second_core(void)
+{
+    snug_panic("a second core used the heap: keep all its calls to core 0", NULL);
+}
+#endif
+
 /* The compiler sees no call in a naked function, so it assumes that `work` changes any memory
  * and every register that a call may. Each push is a multiple of 8 bytes, and holds no register
  * that the caller did not ask to keep. */

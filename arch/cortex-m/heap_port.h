@@ -38,10 +38,19 @@ static inline __attribute__((always_inline)) void snug_port_admit(uint32_t state
     __asm__ volatile("cpsid i" : : : "memory");
 }
 
+__attribute__((noreturn)) void snug_port_second_core(void);
+
+/* Every call of the heap asks this, so it is also where a second core is stopped, on a chip whose
+ * register at SNUG_CORE_NUMBER_ADDRESS reads 0 on the first. */
 static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(void)
 {
     uint32_t exception;
 
+#ifdef SNUG_CORE_NUMBER_ADDRESS
+    if (*(const volatile uint32_t *)SNUG_CORE_NUMBER_ADDRESS) {
+        snug_port_second_core();
+    }
+#endif
     __asm__ volatile("mrs %0, ipsr" : "=l"(exception));
     return exception;
 }

@@ -129,3 +129,13 @@ SNUG_FAST void snug_free(void *pointer)
         free_carefully(pointer);
     }
 }
+
+void snug_free_wiped(void *block)
+{
+    if (snug_space_of_block((snug_address)block)) {
+        for (size_t i = snug_size(block); i-- > 0;) {
+            ((volatile uint8_t *)block)[i] = 0;
+        }
+    }
+    snug_free(block);
+}

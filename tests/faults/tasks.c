@@ -80,8 +80,10 @@ static __attribute__((noinline)) void drop_buffer(size_t taker, size_t size_byte
 {
     CHECK(buffers[taker][0] == taker + 1 && buffers[taker][size_bytes - 1] == taker + 1);
     buffers[taker] = NULL;
+    /* The other tasks may have filled the heap to its last bytes. */
     kept[random % KEPT_NODES] = snug_new(node);
-    CHECK(kept[random % KEPT_NODES]);
+    CHECK(kept[random % KEPT_NODES] ||
+          snug_stats().peak_live_bytes + 4 * sizeof(struct node) > snug_stats().total_bytes);
 }
 
 static void take_and_drop(void *argument)

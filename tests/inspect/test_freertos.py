@@ -1,4 +1,4 @@
-"""The GDB commands on tests/freertos, stopped with a task's stack in the heap and in .bss."""
+"""The GDB commands on tests/rtos, stopped with a task's stack in the heap and in .bss."""
 
 import unittest
 
@@ -12,8 +12,8 @@ class Debugger(unittest.TestCase):
         for _, held, dropped, pins in (answers[1:5], answers[5:]):
             self.assertRegex(held, r'^note at .* is kept by\n  stack of task "holder" at \w+$')
             self.assertRegex(dropped, r"^note at .* is dead")
-            self.assertNotIn("undeclared word", pins)
+            self.assertEqual(pins.count('stack of task "holder"'), 1)
 
     def test_before_the_scheduler_starts(self):
-        answers, _ = run_gdb("break run_task", "continue", "snug census")
-        self.assertRegex(answers[2], "^0 bytes live")
+        answers, _ = run_gdb("break xTaskCreate", "continue", "snug census")
+        self.assertRegex(answers[2], r"^[1-9]\d* bytes live, 0 garbage")

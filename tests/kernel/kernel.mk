@@ -18,6 +18,11 @@ tests/kernel/locals.cpp.lint := host64
 $(foreach name,static_coroutine other_ram coroutine_of_a_task listed_coroutine, \
     $(call kernel_test,$(name),strangers,mps2-an385)$(eval kernel_$(name).cflags := -DSTRANGER=$(name)))
 
+$(call program,kernel_stack_use,tests/kernel/stack_use.c)
+kernel_stack_use.uses += kernel
+$(call test,kernel_stack_use,microbit mps2-an386 virt)
+$(call test,kernel_stack_use,mps2-an385,default O0 O2 checked)
+
 kernel_fp_boards := $(foreach name,$(EMULATED),$(if $(findstring abi=hard,$($(name).cpu)),$(name)))
 $(call kernel_test,floating,floating,$(kernel_fp_boards))
 

@@ -7,6 +7,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 enable_language(C)
 include("${CMAKE_CURRENT_LIST_DIR}/declarations.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/kernels.cmake")
 
 option(SNUG_CHECKED "Name each misuse of the heap; slower, with larger objects" OFF)
 option(SNUG_WIPE "Overwrite the memory that objects give up" OFF)
@@ -77,9 +78,7 @@ function(snug_add_targets)
             "LINKER:@${root}/arch/libc/${library}.wrap")
     endforeach()
 
-    # It is compiled as part of its user, which has the project's FreeRTOSConfig.h.
-    snug_add_part(freertos)
-    target_sources(snug_freertos INTERFACE "${root}/kernel/freertos/snug_freertos.c")
+    snug_add_kernels("${root}")
 endfunction()
 
 snug_add_targets()

@@ -20,11 +20,17 @@ static void log_readings(void *argument)
     }
     vendor_print(ok && log_sum() == 99945 && snug_stats().collections > 0 ? "right" : "wrong");
     (void)fflush(stdout);
-    vendor_print(the_mutex.taken && the_mutex.given == the_mutex.taken ? ", locked\n" : "\n");
-    park();
+    vendor_print(mutex_takes && mutex_gives == mutex_takes ? ", locked\n" : "\n");
+    vendor_exit(0);
 }
 
 int main(void)
 {
-    return !run_task("log", log_readings, NULL, NULL, 4096);
+    static void (*const vectors[])(void)
+        __attribute__((aligned(128))) = {[14] = PendSV_Handler, SysTick_Handler};
+
+    *(const void *volatile *)0xE000ED08U = vectors; /* VTOR */
+    (void)xTaskCreate(log_readings, "log", 1024, NULL, 1, NULL);
+    vTaskStartScheduler();
+    return 1;
 }

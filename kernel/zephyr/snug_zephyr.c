@@ -1,0 +1,187 @@
+/* Snug under Zephyr: the scheduler as the heap sees it, and the memory that the heap starts in.
+ *
+ * The heap's lock is the scheduler's. Only meta-IRQ threads preempt that, so they are the
+ * real-time ones. */
+#include "zephyr_names.h"
+
+#include "snug_fixed.h"
+#include "snug_scheduler.h"
+
+#if CONFIG_NUM_METAIRQ_PRIORITIES > 0
+_Static_assert(CONFIG_PRIORITY_CEILING >= K_HIGHEST_THREAD_PRIO + CONFIG_NUM_METAIRQ_PRIORITIES,
+               "raise CONFIG_PRIORITY_CEILING, or a mutex could make any thread a real-time one");
+#endif
+
+enum {
+    STACKED_REGISTERS = 6, /* r0 to r3, r12 and lr, which an exception leaves on the stack */
+    SAVED_REGISTERS = 8,   /* r4 to r11, which the thread's record holds */
+};
+
+extern char ram_start[] __asm__("_image_ram_start");
+extern char image_end[] __asm__("_image_ram_end");
+extern char ram_end[] __asm__("__kernel_ram_end");
+extern char interrupt_stack[] __asm__("z_interrupt_stacks");
+extern char tight_ram_start[] __asm__("__dtcm_start") __attribute__((weak));
+extern char tight_ram_end[] __asm__("__dtcm_end") __attribute__((weak));
+
+static struct k_thread *volatile owner;
+static unsigned depth;
+
+static void lock(void)
+{
+    while (!k_is_pre_kernel() && owner != k_current_get()) {
+        k_sched_lock();
+
+        const uint32_t state = snug_port_mask();
+        const uint32_t masked = snug_port_mask();
+
+        owner = owner ? owner : k_current_get();
+        snug_port_restore(state);
+        if (owner != k_current_get()) {
+            const unsigned key = irq_lock();
+
+            irq_unlock(key);
+            if (state == masked || !arch_irq_unlocked(key)) {
+                snug_panic("a real-time thread used the heap where it cannot wait", owner);
+            }
+            k_sched_unlock();
+            (void)k_sleep(K_TICKS(1));
+        }
+    }
+    depth++;
+}
+
+static void unlock(void)
+{
+    if (--depth == 0 && owner) {
+        owner = NULL;
+        k_sched_unlock();
+    }
+}
+
+struct listing {
+    snug_task_visitor *visit;
+    void *context;
+};
+
+static void show_thread(const struct k_thread *thread, void *context)
+{
+    const struct listing *const listing = context;
+    const char *const bottom = (const char *)thread->stack_info.start;
+    const uint32_t *const frame = (const uint32_t *)thread->callee_saved.psp;
+    uint32_t registers[STACKED_REGISTERS + SAVED_REGISTERS];
+    struct snug_task_view view = {
+        .name = k_thread_name_get((struct k_thread *)thread),
+        .stack = {bottom, bottom + thread->stack_info.size},
+        .stack_pointer = frame,
+        .running = thread == owner,
+    };
+
+    if (!view.running) {
+        for (size_t i = 0; i < STACKED_REGISTERS + SAVED_REGISTERS; i++) {
+            registers[i] = i < STACKED_REGISTERS
+                               ? frame[i]
+                               : ((const uint32_t *)&thread->callee_saved)[i - STACKED_REGISTERS];
+        }
+        view.registers = (struct snug_span){registers, &registers + 1};
+    }
+    listing->visit(&view, listing->context);
+}
+
+static void list_tasks(snug_task_visitor *visit, void *context)
+{
+    if (owner) {
+        k_thread_foreach_unlocked(show_thread, &(struct listing){visit, context});
+    }
+}
+
+/* The running thread's record still has the registers of its last switch. */
+static void on_collection(bool begins)
+{
+    for (size_t i = 0; begins && owner && i < SAVED_REGISTERS; i++) {
+        ((volatile uint32_t *)&owner->callee_saved)[i] = 0;
+    }
+}
+
+/* The ready queue is sorted, but comes in three kinds. The threads' own states are the same in
+ * all. */
+static bool task_waiting(void)
+{
+    for (const struct k_thread *thread = _kernel.threads; owner && thread;
+         thread = thread->next_thread) {
+        if (thread->base.thread_state & _THREAD_QUEUED && thread->base.prio < owner->base.prio) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Only the queues from K_MSGQ_DEFINE are listed. Others are scanned whole. */
+static bool find_queue(struct snug_span memory, bool is_block, struct snug_queue_view *view)
+{
+    const struct k_msgq *found = NULL;
+
+    if (is_block) {
+        return false;
+    }
+    STRUCT_SECTION_FOREACH(k_msgq, queue)
+    {
+        if ((uintptr_t)queue->buffer_start >= (uintptr_t)memory.from &&
+            (uintptr_t)queue->buffer_end <= (uintptr_t)memory.to &&
+            queue->buffer_start != queue->buffer_end) {
+            found = queue;
+            memory.to = queue->buffer_start;
+        }
+    }
+    if (found) {
+        const uint32_t state = snug_port_mask();
+
+        view->oldest = found->read_ptr;
+        view->held_bytes = found->used_msgs * found->msg_size;
+        snug_port_restore(state);
+        view->item_bytes = found->msg_size;
+        view->skip = view->storage = (struct snug_span){found->buffer_start, found->buffer_end};
+    }
+    return found != NULL;
+}
+
+/* In place of arch/linker_symbols.c. */
+void snug_port_layout(struct snug_layout *layout)
+{
+    *layout = (struct snug_layout){
+        .region = {image_end, ram_end},
+        .data = {tight_ram_start, tight_ram_end},
+        .bss = {ram_start, image_end},
+    };
+#if CONFIG_SNUG_HEAP_BYTES > 0
+    static __noinit char region[CONFIG_SNUG_HEAP_BYTES];
+
+    layout->region = (struct snug_span){region, region + sizeof region};
+#endif
+}
+
+struct snug_span snug_port_libc_heap(void)
+{
+    return (struct snug_span){NULL, NULL};
+}
+
+static int start(INIT_PARAMETERS)
+{
+    static const struct snug_scheduler scheduler = {
+        .lock = lock,
+        .unlock = unlock,
+        .list_tasks = list_tasks,
+        .task_waiting = task_waiting,
+        .on_collection = on_collection,
+        .find_queue = find_queue,
+    };
+    static struct snug_range skipped;
+
+    snug_set_scheduler(&scheduler);
+    snug_malloc_adopt();
+    /* Handlers hold only what is pinned, so all that this stack could add is stale words. */
+    return snug_add_skip(&skipped, interrupt_stack + K_KERNEL_STACK_RESERVED, CONFIG_ISR_STACK_SIZE)
+               ? 0
+               : -1;
+}
+SYS_INIT(start, PRE_KERNEL_1, 0);
