@@ -33,4 +33,3 @@ $(call gc_variant,too-many-types,unusable_program.c,-DTOO_MANY_TYPES,host32)
 $(call gc_variant,early-alloc,before_main.c,'-DFIRST_CALL=snug_alloc(64)',host64 mps2-an385)
 $(call gc_variant,early-new,before_main.c,'-DFIRST_CALL=snug_new(node)',host64)
 $(call gc_variant,early-try,before_main.c,'-DFIRST_CALL=snug_try_new(node)',host64)
-tests/gc/before_main.c.lint_flags := '-DFIRST_CALL=snug_new(node)'

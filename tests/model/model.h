@@ -150,6 +150,11 @@ struct world {
 extern struct world world;
 extern struct outside outside;
 
+#define EACH_OBJECT(name)                                                         \
+    struct object *name = world.objects; /* NOLINT(bugprone-macro-parentheses) */ \
+    (name) < world.objects + world.count;                                         \
+    (name)++
+
 /* The most bytes that one program's regions can have. */
 size_t arena_bytes(void);
 void begin_world(size_t region_bytes);
@@ -191,6 +196,13 @@ void follow_collection(void);
 /* Follows a call that may have collected. `fresh` is what it allocated afterwards, or NULL.
  * Returns whether it collected. */
 bool settle(const void *fresh);
+
+/* ---- The heap at rest (census.c) ---- */
+
+/* Checks that the memory at `now` holds what the program stored in `object`. */
+void check_object(const struct object *object, uintptr_t now);
+/* Checks that a walk finds just the model's objects, and `fresh`. */
+void take_census(const void *fresh);
 /* Checks that the heap holds just what the model does. */
 void compare(const void *fresh);
 /* Checks what statistics and reports promise straight after snug_collect. */

@@ -31,6 +31,7 @@ size_t field_round_trips(uint32_t kind, uint32_t granules)
 
     /*@ assert kind: its_kind == kind * 0x400000; */
     /*@ assert plain: is_flagged == 0; */
+    (void)its_kind, (void)is_flagged;
     return snug_field_bytes(header);
 }
 
@@ -42,6 +43,7 @@ unsigned flagged_header_keeps_its_pins(uint32_t kind, uint32_t flags, uint32_t p
     const uint32_t its_kind = snug_kind(header);
 
     /*@ assert kind: its_kind == kind * 0x400000; */
+    (void)its_kind;
     return snug_pin_count(header);
 }
 

@@ -15,13 +15,13 @@ sweep_features.cflags := -DCOLLECTIONS=0
 $(foreach t,allocation@mps2-an386 allocation@microbit features@mps2-an386 features@microbit features@virt, \
     $(eval sweep_$t.suite := test-sweep))
 
-# $(call long_sweep,NAME,SOURCE,BOARDS TO SAMPLE,FLAGS). Only test-sweep tries every instruction.
+# $(call long_sweep,NAME,SOURCE,BOARDS TO SAMPLE,FLAGS,SAMPLING). Only test-sweep tries every instruction.
 long_sweep = $(call sweep_test,$1,$2,$(SWEPT))$(eval sweep_$1.cflags := $4)$(eval \
     sweep_$1.suite := test-sweep)$(call sweep_test,$1_sampled,$2,$3)$(eval \
-    sweep_$1_sampled.cflags := $4 -DSAMPLING=23)
+    sweep_$1_sampled.cflags := $4 -DSAMPLING=$5)
 
-$(call long_sweep,collector,collector,microbit mps2-an385 virt)
-$(call long_sweep,feature_collections,features,mps2-an385,-DCOLLECTIONS=1)
+$(call long_sweep,collector,collector,microbit mps2-an385 virt,,23)
+$(call long_sweep,feature_collections,features,mps2-an385,-DCOLLECTIONS=1,97)
 
 # With instructions shorter than a count of the timer, the sweep must notice that it skips some.
 $(call sweep_test,fail_too_fast,allocation,mps2-an385)
