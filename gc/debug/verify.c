@@ -189,7 +189,8 @@ static SNUG_UNCHECKED_READS void find_dangling_slot(snug_word *slot, snug_word *
 
 static struct snug_damage verify_slots(void)
 {
-    static const struct snug_visitor checker = {.slots = find_dangling_slot};
+    static const struct snug_visitor checker = {.slots = find_dangling_slot,
+                                                .dangles = snug_dangles};
 
     SNUG_EACH_SPACE(space) {
         SNUG_EACH_ITEM(item, space, space->base, space->end) {

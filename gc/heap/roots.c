@@ -191,6 +191,21 @@ void snug_expect_stack(struct snug_span stack)
     }
 }
 
+SNUG_STEP void visit_stacks(const struct snug_visitor *visitor, const struct snug_task_roots *tasks)
+{
+    if (!tasks || !tasks->visit_tasks(visitor)) {
+        snug_expect_stack(snug_heap.stack);
+        snug_name_holder(visitor, SNUG_HELD_BY_STACK, NULL);
+        snug_visit_stack(visitor, (snug_address)snug_heap.stack_pointer,
+                         (snug_address)snug_heap.stack.to);
+    }
+}
+
+void snug_visit_stacks(const struct snug_visitor *visitor)
+{
+    visit_stacks(visitor, task_roots());
+}
+
 void snug_visit_roots(const struct snug_visitor *visitor)
 {
     const struct snug_task_roots *const tasks = task_roots();
@@ -202,12 +217,7 @@ void snug_visit_roots(const struct snug_visitor *visitor)
     follow_libc_heap();
     snug_name_holder(visitor, SNUG_HELD_BY_STATIC, NULL);
     visit_ranges(visitor);
-    if (!tasks || !tasks->visit_tasks(visitor)) {
-        snug_expect_stack(snug_heap.stack);
-        snug_name_holder(visitor, SNUG_HELD_BY_STACK, NULL);
-        snug_visit_stack(visitor, (snug_address)snug_heap.stack_pointer,
-                         (snug_address)snug_heap.stack.to);
-    }
+    visit_stacks(visitor, tasks);
     SNUG_EACH_FEATURE(feature) {
         if (feature->hooks->roots) {
             snug_name_holder(visitor, SNUG_HELD_BY_FEATURE, NULL);

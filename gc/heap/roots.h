@@ -17,6 +17,9 @@ void snug_insert_range(struct snug_range *range, snug_address from, snug_address
 /* Under the lock: shows `visitor` static data, ranges, stacks and what features hold. */
 void snug_visit_roots(const struct snug_visitor *visitor);
 
+/* The part of that which tasks hold. */
+void snug_visit_stacks(const struct snug_visitor *visitor);
+
 SNUG_INLINE void snug_name_holder(const struct snug_visitor *visitor, enum snug_holder holder,
                                   const char *task)
 {

@@ -26,6 +26,9 @@ struct snug_visitor {
     /* Optional, for reports: `word` keeps an `object` that it does not point into. If this is NULL,
      * `words` is shown a word that does. */
     void (*near)(const snug_word *word, snug_address object);
+    /* Optional, for checks: whether `word` leads nowhere. A variant's member is then not shown as a
+     * slot, since its tag may have been stored ahead of it. */
+    bool (*dangles)(snug_address word);
 };
 
 /* Shows `visitor` the whole words in [from, to), as words or as slots. */

@@ -6,10 +6,23 @@ data_test = $(call program,$(data_name),tests/data/$1)$(eval $(data_name).uses +
 
 $(call data_test,declarations.c,$(HOSTS) microbit mps2-an385)
 $(call data_test,declarations.cpp,host64 mps2-an385)
+$(call data_test,variants.c,$(HOSTS) microbit mps2-an385)
+$(call data_test,vectors.c,$(HOSTS) microbit mps2-an385)
+$(call data_test,classes.cpp,host64 mps2-an385)
+data-classes-cpp.cflags = $(if $(filter host,$(arch)),,-fno-exceptions -fno-rtti)
+data-classes-cpp.ldflags := -lstdc++
+tests/data/classes.cpp.lint := host64
+$(call test,data-variants,host64,checked)
+
+$(call program,data-preempted,tests/data/preempted.c)
+data-preempted.uses += kernel sweep
+data-preempted.timeout := 300
+$(call test,data-preempted,microbit mps2-an385 virt)
+$(foreach b,microbit virt,$(eval data-preempted@$b.suite := test-sweep))
 
 # The flags depend on settings that are read later, so they are expanded when a test is listed.
 data_flags = '$(SNUG_CFLAGS_gcc)' '$(SNUG_CFLAGS_clang)'
 $(foreach name,compile-time shared,$(call script,data-$(name),,$(BUILD)/plugins/clang.so))
 data-compile-time.command = python3 tests/data/test_compile_time.py $(data_flags)
 data-shared.command = python3 tests/data/test_shared.py $(data_flags)
-PACKAGES += clang g++ lld
+PACKAGES += clang g++ lld libstdc++-arm-none-eabi-newlib

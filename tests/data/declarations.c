@@ -1,7 +1,5 @@
 /* Real structs can be declared. This file is also compiled as C++, by declarations.cpp. */
-#include "gc/support.h"
-
-#include <string.h>
+#include "treatment.h"
 
 struct link {
     struct device *next, *previous;
@@ -68,33 +66,6 @@ static struct {
 } registry;
 SNUG_ROOT(single);
 SNUG_ROOT(registry.members);
-
-/* Stores a pointer to a new node in the word, and tells from a slide how the heap treats it. */
-static char treatment_of(void *word)
-{
-    const size_t before = collect();
-    leave_garbage(8);
-
-    void *const node = new_node(0);
-    void *after = NULL;
-    memcpy(word, &node, sizeof node);
-
-    const size_t live_bytes = collect();
-    memcpy(&after, word, sizeof after);
-    memset(word, 0, sizeof after);
-    return live_bytes == before ? '-' : after == node ? '?' : 'S';
-}
-
-static void *packed(void *object)
-{
-    roots[0] = object;
-    collect();
-    return roots[0];
-}
-
-#define DECLARED(field) CHECK_EQ(treatment_of((void *)&(field)), 'S')
-#define SCANNED(field) CHECK_EQ(treatment_of((void *)&(field)), '?')
-#define UNREAD(field) CHECK_EQ(treatment_of((void *)&(field)), '-')
 
 static void nested_structs_and_arrays_of_pointers(void)
 {

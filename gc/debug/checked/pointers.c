@@ -113,8 +113,8 @@ static void check_declared_slots(snug_word *from, snug_word *to)
 
 static void check_live_objects(const struct snug_space *space)
 {
-    static const struct snug_visitor checker = {.words = suspect_ends_of_cells,
-                                                .slots = check_declared_slots};
+    static const struct snug_visitor checker = {
+        .words = suspect_ends_of_cells, .slots = check_declared_slots, .dangles = snug_dangles};
 
     SNUG_EACH_ITEM(item, space, space->base, space->end) {
         const uint32_t header = *snug_header_of(item.from);

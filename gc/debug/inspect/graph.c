@@ -189,8 +189,8 @@ static void note_holder(enum snug_holder holder, const char *task)
     search->edge.task = task ? task : "main";
 }
 
-static const struct snug_visitor edge_reporter = {report_words, report_slots, note_holder,
-                                                  report_near_miss};
+static const struct snug_visitor edge_reporter = {
+    .words = report_words, .slots = report_slots, .holder = note_holder, .near = report_near_miss};
 
 static void report_if_unmovable(const struct snug_node *node, void *context)
 {
