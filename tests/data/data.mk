@@ -26,3 +26,7 @@ $(foreach name,compile-time shared,$(call script,data-$(name),,$(BUILD)/plugins/
 data-compile-time.command = python3 tests/data/test_compile_time.py $(data_flags)
 data-shared.command = python3 tests/data/test_shared.py $(data_flags)
 PACKAGES += clang g++ lld libstdc++-arm-none-eabi-newlib
+
+# The shadow's twin on malloc, in an area that is large enough.
+$(call program,shadow_on_malloc,examples/shadow/main.c tests/data/json_on_malloc.c arch/libc/sbrk.c)
+shadow_on_malloc.cflags := -DSNUG_LIBC_HEAP_BYTES=262144

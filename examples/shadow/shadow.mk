@@ -1,0 +1,1 @@
+$(call program,shadow,examples/shadow/main.c examples/shadow/json.c)
