@@ -5,6 +5,7 @@
  * elsewhere, whose words are scanned, and so keep their objects alive and in place. */
 #include "../allocate/request.h"
 #include "../collect/collect.h"
+#include "../collect/trace.h"
 #include "../heap/checks.h"
 #include "../heap/features.h"
 #include "../heap/holes.h"
@@ -60,6 +61,19 @@ static void link_spaces(const struct bank_record *left_out)
     snug_heap.space.next = next;
 }
 
+static SNUG_FAST SNUG_UNCHECKED_READS uintptr_t trace_all_banks(struct snug_place *stopped,
+                                                                uintptr_t credit)
+{
+    struct snug_extent hull = {UINTPTR_MAX, 0};
+
+    SNUG_EACH_SPACE(space) {
+        hull.from = space->from < hull.from ? space->from : hull.from;
+        hull.to = space->from + space->span > hull.to ? space->from + space->span : hull.to;
+    }
+    return trace_stack((struct window){NULL, hull.from, hull.to - hull.from, true}, stopped,
+                       credit);
+}
+
 static void show_outward(const struct snug_visitor *visitor)
 {
     for (struct bank_record *bank = banks.first; bank; bank = bank->next) {
@@ -100,6 +114,7 @@ static enum snug_status append_bank(struct bank_record *bank, struct snug_span r
         return is_in_use ? SNUG_REGION_IN_USE : SNUG_BAD_CONTEXT;
     }
     (void)snug_attach(&banks.feature, sizeof banks, &hooks);
+    snug_heap.trace_spaces = trace_all_banks;
     snug_clear((snug_address)bank, (snug_address)(bank + 1));
     snug_format_space(&bank->space, region);
     bank->space.kinds = kinds;

@@ -84,12 +84,15 @@ bool snug_push_old(void)
 
     const int32_t lent = snug_heap.batch / 2;
 
-    if (snug_heap.space.next) { /* mark_from_old sees only the first space */
-        const snug_address old = *++snug_heap.mark_top = snug_heap.next_old;
-
-        snug_heap.next_old = snug_next_in_chain(old, *snug_header_of(old));
-    } else {
+    if (!snug_heap.space.next) {
         snug_heap.credit -= lent - push_some_old(lent);
+        return true;
+    }
+    /* mark_from_old sees only the first space. */
+    for (snug_address old = snug_heap.next_old;
+         snug_heap.mark_top <= STACK_HALF_FULL && (intptr_t)(old - snug_heap.young_end) >= 0;) {
+        *++snug_heap.mark_top = old;
+        snug_heap.next_old = old = snug_next_in_chain(old, *snug_header_of(old));
     }
     return true;
 }

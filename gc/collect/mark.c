@@ -1,6 +1,6 @@
 /* Marking: depth first, with a bounded stack. It clears bits of `unreached`, and writes to no
  * object unless that stack overflows. */
-#include "reach.h"
+#include "trace.h"
 
 #include "../heap/pace.h"
 #include "../heap/roots.h"
@@ -14,7 +14,7 @@ static SNUG_APART snug_address reach_inside(struct snug_space *space, snug_addre
     const uint32_t header = *snug_header_of(item);
     const bool is_new = !snug_is_reached(space, item);
 
-    (void)snug_pace(12);
+    (void)snug_pace(6);
     if (snug_is_free(header)) {
         return 0;
     }
@@ -35,175 +35,54 @@ static SNUG_APART void push(snug_address item)
     }
 }
 
-/* Where tracing has got to: `object` has still to have its words from `i` down read. */
-struct place {
-    snug_address object;
-    intptr_t i;
-    uint32_t slots; /* as in a type record */
-};
-
-/* Marks what `at` points to in the first space, and pushes it. Returns false, with `i` at the word,
- * if one points into an item or overfills the stack. */
-SNUG_STEP SNUG_UNCHECKED_READS bool trace_words(struct place *at, struct window window,
-                                                snug_address **top)
+static SNUG_FAST SNUG_UNCHECKED_READS uintptr_t trace_first_space(struct snug_place *stopped,
+                                                                  uintptr_t credit)
 {
-    snug_address word;
-
-    do {
-        if (!next_pointer(at->object, &at->i, &word, window.from, window.span)) {
-            break;
-        }
-        if (SNUG_UNLIKELY((int32_t)(at->slots << at->i) >= 0)) {
-            __asm__ volatile("" : "+r"(at->slots)); /* or this test is made for every object */
-            if (!(at->slots & SNUG_SCANS_OTHER_WORDS)) {
-                continue;
-            }
-            snug_heap.saw_scanned_word = true;
-        }
-
-        const enum reach reach = reach_start(window.blocks, &word);
-        if (reach == NOTHING_NEW) {
-            continue;
-        }
-        if (SNUG_UNLIKELY(reach == INSIDE)) {
-            return false;
-        }
-        *++*top = word;
-        if (SNUG_UNLIKELY(*top > STACK_FULL)) {
-            return false;
-        }
-    } while (--at->i >= 0);
-    return true;
+    return trace_stack(window_of(&snug_heap.space), stopped, credit);
 }
 
-/* Readies `at` for an object of a simple type, and returns false for any other. It trusts a header
- * to name a type: a damaged one can cost no more reads than there is credit. */
-SNUG_STEP bool shape_by_type(const struct snug_type *types, struct place *at, uint32_t header)
+/* The inner loop has stopped at a word: it points into an item, or has overfilled the stack. */
+static SNUG_APART void finish_object(const struct snug_place *at)
 {
-    if (SNUG_UNLIKELY((int32_t)header < (int32_t)SNUG_KIND_DECLARED) ||
-        (SNUG_ASSERTS && header - SNUG_KIND_DECLARED >= snug_heap.simple_kinds)) {
-        return false;
+    if (snug_heap.mark_top > STACK_FULL) {
+        snug_leave_grey(*snug_heap.mark_top--);
     }
-    types = snug_numbered_type(types, header);
-    SNUG_OPAQUE(types);
-    at->i = types->last_word;
-    at->slots = (uint32_t)types->slots;
-    return true;
-}
-
-/* The same for a short reference array or untyped object. */
-SNUG_STEP bool shape_by_map(const struct snug_block *blocks, struct place *at, uint32_t header)
-{
-    if (header - SNUG_KIND_REFS >= SNUG_KIND_CELLS - SNUG_KIND_REFS) {
-        return false;
-    }
-
-    const struct snug_block *const block = &blocks[at->object / SNUG_BLOCK_BYTES];
-    const uint32_t index = at->object / SNUG_GRANULE_BYTES % 32;
-    const uint32_t later = block[0].starts << 1 << index | block[1].starts >> (31 - index);
-    const uint32_t bytes = (snug_port_leading_zeros(later | 1) + 1) * SNUG_GRANULE_BYTES;
-
-    at->i = (intptr_t)(bytes / sizeof(snug_word)) - 2;
-    at->slots = header < SNUG_KIND_UNTYPED ? ~0U : SNUG_SCANS_OTHER_WORDS;
-    return (uintptr_t)at->i < SNUG_SIMPLE_WORDS - 1;
-}
-
-enum {
-    OBJECT_STEPS = 3, /* beside one for each word after the first */
-    MOST_STEPS = SNUG_SIMPLE_WORDS + OBJECT_STEPS,
-};
-
-/* The inner loop, which calls nothing so that it has every register. It stops before an object that
- * needs more than it can do or afford; or at a word that does, which `*stopped` then tells. Returns
- * the credit that is left, which has wrapped if it ran out. */
-static SNUG_FAST SNUG_UNCHECKED_READS uintptr_t trace_stack(struct place *stopped, uintptr_t credit)
-{
-    const struct window window = window_of(&snug_heap.space);
-    const struct snug_type *const types = snug_heap.types;
-    snug_address *top = snug_heap.mark_top;
-
-    for (struct place at; (at.object = *top);) {
-        const uint32_t header = *snug_header_of(at.object);
-
-        if (!(shape_by_type(types, &at, header) || shape_by_map(window.blocks, &at, header)) ||
-            SNUG_UNLIKELY(
-                __builtin_sub_overflow(credit, (uintptr_t)at.i + OBJECT_STEPS, &credit))) {
-            break;
-        }
-        top--;
-        if (!trace_words(&at, window, &top)) {
-            *stopped = at;
-            break;
-        }
-    }
-    snug_heap.mark_top = top;
-    return credit;
-}
-
-/* What trace_words does, for any word and any space. */
-static void trace_words_slowly(const struct place *at, struct snug_space *space)
-{
     for (intptr_t i = at->i; i >= 0; i--) {
         const snug_address word = ((const snug_word *)at->object)[i];
+        struct snug_space *const space = snug_space_of(word);
         const bool declared = at->slots << i >> 31;
 
-        if (snug_in_window(space, word) && (declared || at->slots & SNUG_SCANS_OTHER_WORDS)) {
+        if (space && snug_in_window(space, word) &&
+            (declared || at->slots & SNUG_SCANS_OTHER_WORDS)) {
             snug_heap.saw_scanned_word |= !declared;
             push(reach_inside(space, word, declared));
         }
     }
 }
 
-/* Traces from the stack, which is not empty. Returns false if it leaves on top an item that the
- * inner loop cannot trace. That sees only the first space, so it is no use if there are more. */
-static bool trace_some(void)
-{
-    const snug_address item = *snug_heap.mark_top;
-    struct place at = {item, -1, 0};
-
-    if (snug_heap.space.next) {
-        const uint32_t header = *snug_header_of(item);
-
-        if (header - SNUG_KIND_DECLARED >= snug_heap.simple_kinds) {
-            return false;
-        }
-        (void)shape_by_type(snug_heap.types, &at, header);
-        snug_heap.mark_top--;
-        SNUG_EACH_SPACE(space) {
-            trace_words_slowly(&at, space);
-        }
-        return true;
-    }
-
-    const uintptr_t lent = snug_heap.credit > MOST_STEPS ? (uintptr_t)snug_heap.credit : MOST_STEPS;
-    const uintptr_t left = trace_stack(&at, lent);
-
-    snug_heap.credit -= (int32_t)(left > lent ? lent : lent - left);
-    if (at.i < 0) {
-        /* A kind that names no type can ask for more credit than there ever is. */
-        return left > lent && *snug_heap.mark_top != item;
-    }
-    if (snug_heap.mark_top > STACK_FULL) {
-        snug_leave_grey(*snug_heap.mark_top--);
-    }
-    trace_words_slowly(&at, &snug_heap.space);
-    return true;
-}
-
 /* Empties the stack and returns 0; or stops at an object that is not short, and returns that. */
-static snug_address trace_short(void)
+static SNUG_FAST snug_address trace_short(void)
 {
-    while (*snug_heap.mark_top && snug_pace(4)) {
-        if (trace_some() || !*snug_heap.mark_top) {
+    for (snug_address item; (item = *snug_heap.mark_top) && snug_pace(MOST_STEPS);) {
+        struct snug_place stopped = {0, -1, 0};
+        const uintptr_t lent = (uintptr_t)snug_heap.credit + MOST_STEPS;
+        const uintptr_t left =
+            (snug_heap.space.next ? snug_heap.trace_spaces : trace_first_space)(&stopped, lent);
+
+        snug_heap.credit = left > lent ? 0 : (int32_t)left;
+        if (stopped.i >= 0) {
+            finish_object(&stopped);
             continue;
         }
-
-        const snug_address item = *snug_heap.mark_top--;
-        const uint32_t header = *snug_header_of(item);
-        if (snug_holds_pointers(header)) {
+        /* A kind that names no type can ask for more credit than there ever is. */
+        if (!*snug_heap.mark_top || (left > lent && *snug_heap.mark_top != item)) {
+            continue;
+        }
+        item = *snug_heap.mark_top--;
+        if (snug_holds_pointers(*snug_header_of(item))) {
             return item;
         }
-        if (snug_is_free(header)) {
+        if (snug_is_free(*snug_header_of(item))) {
             snug_drop(snug_space_of(item), item); /* a stale word keeps no filler (SWEPT) */
         }
     }
@@ -260,19 +139,16 @@ static SNUG_FAST SNUG_UNCHECKED_READS void mark_words_into(struct snug_space *sp
     }
 }
 
-static void mark_range(const snug_word *from, const snug_word *to,
-                       void (*mark_into)(struct snug_space *, const snug_word *, intptr_t))
+static SNUG_FAST void mark_range(const snug_word *from, const snug_word *to,
+                                 void (*mark_into)(struct snug_space *, const snug_word *,
+                                                   intptr_t))
 {
-    while (from < to) {
-        const int32_t count = to - from < snug_heap.batch ? (int32_t)(to - from) : snug_heap.batch;
-
-        if (!snug_pace(count)) {
-            return;
-        }
+    for (intptr_t count; from < to && snug_pace(1); from += count) {
+        count = to - from <= snug_heap.credit ? to - from : snug_heap.credit + 1;
+        snug_heap.credit -= (int32_t)count;
         SNUG_EACH_SPACE(space) {
             mark_into(space, from, count);
         }
-        from += count;
     }
 }
 
@@ -320,7 +196,7 @@ static SNUG_FAST void reset_marks(volatile struct snug_block *block, size_t coun
 
 void snug_unmark_all(void)
 {
-    const size_t most = (size_t)snug_heap.batch / 2 * 8;
+    const size_t most = (size_t)snug_heap.batch * 8;
 
     SNUG_EACH_SPACE(space) {
         const snug_address end = snug_young_end(space);
@@ -331,7 +207,7 @@ void snug_unmark_all(void)
         space->span = end - space->base;
         for (size_t count; block < last; block += count) {
             count = (size_t)(last - block) < most ? (size_t)(last - block) : most;
-            if (!snug_pace((int32_t)count / 4)) {
+            if (!snug_pace((int32_t)count / 8)) {
                 break;
             }
             reset_marks(block, count);

@@ -13,11 +13,12 @@ struct window {
     struct snug_block *blocks;
     snug_address from;
     size_t span;
+    bool is_of_all; /* it spans every space and what lies between them, and has no `blocks` */
 };
 
 SNUG_STEP struct window window_of(const struct snug_space *space)
 {
-    return (struct window){space->blocks, space->from, space->span};
+    return (struct window){space->blocks, space->from, space->span, false};
 }
 
 enum reach {

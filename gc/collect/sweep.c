@@ -76,12 +76,12 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
     uintptr_t bias = -(uintptr_t)space->blocks * GRANULES_PER_MAP_BYTE;
     const uint32_t least = SNUG_KIND_FREE + snug_heap.least_hole_granules;
     struct snug_hole *holes = NULL;
-    int32_t credit = 0;
+    int32_t credit = snug_heap.credit;
     uint32_t free_granules = 0;
     uint32_t dead;
 
     SNUG_OPAQUE(bias);
-    snug_heap.sweep_steps = 0;
+    snug_heap.sweep_steps = (uint32_t)credit;
     while ((block = next_with_dead(block, &dead, &credit)) <= last) {
         uint32_t live = block->starts & ~dead;
 

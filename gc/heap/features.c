@@ -13,10 +13,13 @@ bool snug_attach(struct snug_feature *feature, size_t state_bytes, const struct 
     }
     snug_insert_range(&feature->self, (snug_address)feature, (snug_address)feature + state_bytes,
                       SNUG_USE_SKIP);
-    while (*link) {
+    /* Those that are polled come first, so that a poll need not look at the others. */
+    while (*link && !(hooks->events & SNUG_EVENT(POLL))) {
         link = &(*link)->next;
     }
+    feature->next = *link;
     feature->hooks = hooks;
+    snug_heap.has_cells |= hooks->cells != NULL;
     __atomic_signal_fence(__ATOMIC_RELEASE); /* an interrupt may follow the link */
     *link = feature;
     if (hooks->wants_full) {
@@ -34,21 +37,25 @@ SNUG_FAST void snug_notify(enum snug_event event)
     }
 }
 
-int32_t snug_poll(void)
+SNUG_FAST int32_t snug_poll(void)
 {
     SNUG_ASSERT_LOCKED();
-    if (snug_heap.phase != SNUG_GIVING_WAY) {
-        snug_notify(SNUG_ON_POLL);
+    for (const struct snug_feature *feature = snug_heap.features;
+         snug_heap.phase != SNUG_GIVING_WAY; feature = feature->next) {
+        if (!feature || !(feature->hooks->events & SNUG_EVENT(POLL))) {
+            return snug_heap.batch;
+        }
+        feature->hooks->on(SNUG_ON_POLL);
     }
-    return snug_heap.phase == SNUG_GIVING_WAY ? 0 : snug_heap.batch;
+    return 0;
 }
 
-static SNUG_APART bool pace_by_poll(int32_t steps)
+static SNUG_FAST bool pace_by_poll(int32_t steps)
 {
     const int32_t batch = snug_poll();
 
     snug_heap.credit = batch ? batch - steps : -1;
-    return batch != 0;
+    return batch;
 }
 
 SNUG_FAST bool snug_pace(int32_t steps)

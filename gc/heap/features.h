@@ -4,7 +4,7 @@
 
 #include "visitor.h"
 
-/* Features hear of these in the order of their attaching, under the lock but for the last. */
+/* Features hear of these under the lock, but for the last. */
 enum snug_event {
     SNUG_ON_BEGIN,   /* a collection begins; the maps are not ready, and the heap is at rest */
     SNUG_ON_KEEP,    /* the maps are ready, and nothing is marked: keep your fixed items */

@@ -115,7 +115,7 @@ static SNUG_FAST SNUG_UNCHECKED_READS void visit_near_misses(const struct snug_v
         if (SNUG_LIKELY(*word - lowest >= span)) {
             /* It points nowhere near. */
         } else if (snug_is_start(space, *word + SNUG_WINDOW_BYTES) ||
-                   (snug_heap.features && !visitor->near)) { /* a cell has no start */
+                   (snug_heap.has_cells && !visitor->near)) { /* a cell has no start */
             visit_near(visitor, word, *word + SNUG_WINDOW_BYTES);
         }
         if (SNUG_OVERSHOOT_BYTES && is_spanned(space, *word - 2 * SNUG_OVERSHOOT_BYTES)) {
@@ -147,7 +147,7 @@ void snug_visit_stack(const struct snug_visitor *visitor, snug_address from, snu
         stop &= -sizeof(snug_word);
         snug_visit_words(visitor, from, stop);
         SNUG_EACH_SPACE(space) {
-            if (!snug_pace((int32_t)((stop - from) / 8))) {
+            if (!snug_pace((int32_t)((stop - from) / 16))) {
                 return;
             }
             visit_near_misses(visitor, space, (const snug_word *)from, (const snug_word *)stop);
@@ -181,7 +181,8 @@ void snug_expect_stack(struct snug_span stack)
     bool is_known = pointer >= (snug_address)stack.from && pointer <= top &&
                     (snug_address)&snug_heap - pointer >= top - pointer;
 
-    for (const struct snug_range *range = snug_heap.ranges; range && is_known; range = range->next) {
+    for (const struct snug_range *range = snug_heap.ranges; range && is_known;
+         range = range->next) {
         is_known = range->to <= pointer || range->to >= top || range->from > pointer;
     }
     if (!is_known) {

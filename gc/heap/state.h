@@ -41,6 +41,7 @@ struct snug_old {
     bool is_untidy;
 };
 
+struct snug_place;
 struct snug_request;
 
 struct snug_state {
@@ -54,6 +55,7 @@ struct snug_state {
     uint8_t effort;  /* an enum snug_effort */
     uint8_t least_hole_granules;
     bool run_is_lent;      /* `run` has the holes of `run_space` */
+    bool has_cells;        /* some feature divides objects into cells */
     bool is_in_object;     /* the words that the marker is shown now are those of an object */
     bool saw_scanned_word; /* marking followed a word of an object that was not declared */
     bool has_stale_pins;   /* an object lost its last pin during a collection */
@@ -69,6 +71,8 @@ struct snug_state {
     };
     snug_address young_end, next_old; /* of this collection; see collect/age.c */
     struct snug_space space, *run_space;
+    /* With more than one space: the marker's inner loop over them all; see collect/trace.h. */
+    uintptr_t (*trace_spaces)(struct snug_place *stopped, uintptr_t credit);
     struct snug_old old;
     struct snug_feature *features;
     /* snug_obtain, once there are collected objects. A program with none links no collector. */

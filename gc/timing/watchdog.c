@@ -23,6 +23,9 @@ static SNUG_APART void feed_at_rest(void)
 static SNUG_FAST void feed_watchdog(enum snug_event event)
 {
     (void)event;
+    if (SNUG_UNLIKELY(!watchdog.feed)) {
+        return;
+    }
     if (SNUG_LIKELY(snug_is_collecting())) {
         watchdog.feed();
     } else {
@@ -34,12 +37,10 @@ void snug_on_collecting(void (*feed)(void))
 {
     static const struct snug_hooks hooks = {
         .on = feed_watchdog, .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(POLL) | SNUG_EVENT(END)};
-    static const struct snug_hooks no_hooks = {.events = 0};
 
     if (snug_may_call()) {
         snug_lock();
         (void)snug_attach(&watchdog.feature, sizeof watchdog, &hooks);
-        watchdog.feature.hooks = feed ? &hooks : &no_hooks;
         watchdog.feed = feed;
         snug_heap.batch = snug_heap.credit = feed ? SNUG_SHORT_BATCH : SNUG_ENDLESS_BATCH;
         snug_unlock();

@@ -29,21 +29,27 @@ $(bench_folder)/%.so: tests/bench/%.c tests/bench/meter.c
 	@gcc -O2 -shared -fPIC $< -o $@
 
 # Each is PROGRAM@BOARD+CONFIG.
-bench_runs := crowds@mps2-an385 $(addprefix calls@,mps2-an385 mps2-an385+Os mps2-an385+m0 virt) \
-    $(foreach name,snug libc,$(name)@mps2-an385+m0+newlib+lto $(name)@virt+lto)
+bench_runs := crowds@mps2-an385 $(addprefix calls@,mps2-an385 mps2-an385+m0 virt) \
+    $(foreach name,snug libc,$(name)@mps2-an385+m0+newlib $(name)@virt)
 bench_image = $(BUILD)/$(call test_folder,$1)/bench_$(call test_name,$1).elf
 bench_needs = $(bench_folder)/tally.so $(foreach name,$(bench_runs),$(call bench_image,$(name)))
 bench_wide = tests/bench/wide.py $(bench_folder) $(foreach name,$(bench_runs), \
     $(call quote,$(name) $(call run,$(call test_board,$(name)),$(call bench_image,$(name)))))
 
 $(call goal,yardstick,measure the heap on six workloads beside its peers; fails on a missed floor)
+CI_GOALS += yardstick
 yardstick:
 	@python3 tests/bench/compare.py
 
 $(call goal,bench,the yardstick$(comma) and every call; fails too if a cost outgrows its work)
-CI_GOALS += bench
 bench: $$(bench_needs)
 	@python3 $(bench_wide) $(if $(ONLY),--only $(call quote,$(ONLY)))
+
+$(call goal,bench-growth,only the part of that which can fail)
+CI_GOALS += bench-growth
+bench-growth: $(bench_folder)/tally.so $$(call bench_image,calls@mps2-an385) \
+    $$(call bench_image,crowds@mps2-an385)
+	@python3 $(bench_wide) --growth
 
 # Debian's own Python is the one that has its matplotlib.
 $(call goal,bench-docs,run the benchmarks$(comma) and rewrite their tables and plot under docs/)

@@ -15,6 +15,8 @@
 #include "snug_reserve.h"
 #include "snug_weak.h"
 
+#include "heap/state.h"
+
 SNUG_TYPE(item, struct item, next, data);
 SNUG_EXACT_POOL_TYPE(cell, struct item, next, data);
 
@@ -65,7 +67,7 @@ STEP(typed)
     *slot = TIMED(snug_new(item));
 }
 
-/* The same, with a pinned object at the bottom of the heap and a fixed block at the top. */
+/* The same, with a pinned object at the top of the heap and a fixed block at the bottom. */
 STEP(flanked)
 {
     typed(slot, self);

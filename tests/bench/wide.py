@@ -8,18 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from os import cpu_count
 from pathlib import Path
-from statistics import geometric_mean
 from typing import NamedTuple
 
-from compare import SIX, Bench, against_peers, best_peers, run_parts, shapes
+from compare import (SIX, Bench, against_peers, best_peers, conditions, run_parts, shapes,
+                     speed_row)
 from tables import Table, conclude
-from yardstick import HEAP, HERE, build_mixed, build_snug, runner, table_in
+from yardstick import HEAP, build_snug, runner, table_in
 
 # How much a cost for each item may grow in a heap 128 times as large, or a crowd of ten times.
 GROWTH = 1.3
 # The phases in which each call searches a list, and so may grow tenfold.
 LINEAR = {"ranges": (0, 2), "tasks": (0, 2), "large fixed blocks": (2,),
           "finalisers, of objects that then grow": (2,)}
+IN_THE_MANUAL = ("peers", "conditions", "shapes", "variations")
 
 
 class Setting(NamedTuple):
@@ -40,15 +41,14 @@ SETTINGS = {
     "95%": Setting(live=95),
     "Statics": Setting(statics=32 << 10),
     "8 tasks": Setting(tasks=8),
-    "`-Os`": Setting("mps2-an385+Os"),
     "M0": Setting("mps2-an385+m0", unit="instructions"),
     "RV32": Setting("virt", unit="instructions"),
 }
 
 
 class WideBench:
-    def __init__(self, folder, commands, only):
-        self.folder, self.only = folder, only
+    def __init__(self, folder, commands, only, settings):
+        self.folder, self.only, self.settings = folder, only, settings
         self.commands = {name: rest for name, *rest in map(str.split, commands)}
 
     @cached_property
@@ -83,14 +83,10 @@ def variations(wide, pool):
     bench, fastest = wide.yardstick, best_peers("cycles_per_object")
     cases = [(f"seed {seed}", bench.snug, {"seed": seed}) for seed in (2, 3, 4)]
     cases += [("ten times the data and heap", bench.snug, {"scale": 10}),
-              ("`-Os`", build_snug(bench.folder, "-Os", name="small"), {}),
-              ("`-Os`, and `gc/` at `-O2`", build_mixed(bench.folder), {})]
+              ("`-O2 -flto`", build_snug(bench.folder, "-O2", "-flto", name="fast"), {})]
     rows = [["Change", *SIX, "Ratio"]]
     for label, image, options in cases:
-        runs = pool.map(partial(bench.run, image, **options), SIX)
-        cycles = [got and got["cycles"] for got in runs]
-        ratio = all(cycles) and geometric_mean(fastest[name][0] / each
-                                               for name, each in zip(SIX, cycles))
+        cycles, ratio = speed_row(bench, pool, image, fastest, **options)
         rows.append([label, *cycles, f"{ratio:.2f}" if ratio else ""])
     return Table("variations", "Cycles per object; the ratio is to the peers above", rows), []
 
@@ -102,39 +98,22 @@ def processors(wide, pool):
         return got and got["instructions"]
 
     rows = [["Instructions per object", *SIX]]
-    for label, program in (("Cortex-M0: Snug", "snug@mps2-an385+m0+newlib+lto"),
-                           ("Cortex-M0: newlib", "libc@mps2-an385+m0+newlib+lto"),
-                           ("RV32: Snug", "snug@virt+lto"), ("RV32: picolibc", "libc@virt+lto")):
+    for label, program in (("Cortex-M0: Snug", "snug@mps2-an385+m0+newlib"),
+                           ("Cortex-M0: newlib", "libc@mps2-an385+m0+newlib"),
+                           ("RV32: Snug", "snug@virt"), ("RV32: picolibc", "libc@virt")):
         rows.append([label, *pool.map(partial(instructions, program), SIX)])
     return Table("processors", "Where there is no cycle model", rows), []
-
-
-def malloc(wide, pool):
-    bench = wide.yardstick
-    gc = HERE.parent.parent / "gc"
-    sources = [f"@{HERE}/snug/flags", *gc.glob("fixed*.c"), gc / "pin.c", gc / "resize.c",
-               gc.parent / "arch/libc/malloc.c"]
-    rows = [["Heap", *SIX, "Geometric mean", "Worst call"]]
-    for label, flags in (("Snug's `malloc`", sources),
-                         ("beside collected objects", [*sources, "-DBESIDE_COLLECTED_OBJECTS"]),
-                         ("newlib's", None)):
-        image = flags and runner.build(bench.folder / "malloc.elf", HERE / "malloc", flags)
-        runs = list(pool.map(partial(bench.run, image or bench.newlib), SIX))
-        cycles = [got["cycles"] for got in runs]
-        rows.append([label, *cycles, geometric_mean(cycles),
-                     max(got["worst_call"] for got in runs)])
-    return Table("malloc", "Cycles for a malloc and its free", rows), []
 
 
 def calls(whole, wide, pool):
     chosen = [(index, name) for index, name, *_, rhythm in wide.chosen("calls.c")
               if (rhythm == "ONE_EACH") == whole]
     runs = {(name, label): pool.submit(wide.call, index, setting)
-            for index, name in chosen for label, setting in SETTINGS.items()}
-    rows, verdicts = [["Per live object" if whole else "Per call", *SETTINGS]], []
+            for index, name in chosen for label, setting in wide.settings.items()}
+    rows, verdicts = [["Per live object" if whole else "Per call", *wide.settings]], []
     for _, name in chosen:
-        got = {label: runs[name, label].result() for label in SETTINGS}
-        row = {label: got[label] and got[label][each.unit] for label, each in SETTINGS.items()}
+        got = {label: runs[name, label].result() for label in wide.settings}
+        row = {label: got[label] and got[label][SETTINGS[label].unit] for label in got}
         rows.append([name, *row.values()])
         growth = row["8 MiB"] / row["Base"] if row["8 MiB"] else float("inf")
         verdicts.append((f"{name}: {growth:.2f} times the cost in 8 MiB (at most {GROWTH})",
@@ -180,23 +159,27 @@ def main():
     parser.add_argument("commands", nargs="+", help="each a program's name, and how to run it")
     parser.add_argument("--only", help="only the calls and crowds that have one of these words")
     parser.add_argument("--docs", type=Path, help="the folder whose tables and plot to rewrite")
+    parser.add_argument("--growth", action="store_true", help="only the runs that have verdicts")
     args = parser.parse_args()
 
-    wide = WideBench(args.folder, args.commands, args.only)
+    settings = {label: SETTINGS[label] for label in ("Base", "8 MiB")} if args.growth else SETTINGS
+    wide = WideBench(args.folder, args.commands, args.only, settings)
     if not wide.chosen("calls.c") + wide.chosen("crowds.c"):
         sys.exit(f"no row of calls.c or crowds.c has any of: {args.only}")
     parts = [partial(calls, False), partial(calls, True), crowds]
-    if not args.only:
-        parts[:0] = [lambda _, pool: against_peers(wide.yardstick, pool),
-                     lambda _, pool: shapes(wide.yardstick, pool), variations, processors, malloc]
+    is_whole = not args.only and not args.growth
+    if is_whole:
+        parts[:0] = [*(lambda _, pool, part=part: part(wide.yardstick, pool)
+                       for part in (against_peers, conditions, shapes)), variations, processors]
     with ThreadPoolExecutor(cpu_count()) as pool:
         tables, verdicts = run_parts(parts, wide, pool)
         if args.docs:
             from plot import draw  # only this needs matplotlib
             draw(wide.yardstick, pool, args.docs / "heap-size.svg")
             for table in tables:
-                table.refresh(args.docs)
-    return conclude(verdicts + ([] if args.only else instruments(wide)))
+                if table.name in IN_THE_MANUAL:
+                    table.refresh(args.docs)
+    return conclude(verdicts + (instruments(wide) if is_whole else []))
 
 
 if __name__ == "__main__":

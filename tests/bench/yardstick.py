@@ -21,16 +21,9 @@ def build_plugin(folder, name):
 
 
 def build_snug(folder, *flags, name="snug"):
-    return runner.build(folder / f"{name}.elf", HERE / "snug", [f"@{HERE}/snug/flags", *flags])
-
-
-def build_mixed(folder):
-    """The workloads built for size, and the heap for speed."""
-    heap = folder / "heap.o"
-    subprocess.run(["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-mthumb", "-O2", "-ffunction-sections",
-                    "-r", "-nostdlib", f"@{HERE}/snug/flags", "-o", heap], check=True)
-    options = [word for word in (HERE / "snug/flags").read_text().split() if word[0] == "-"]
-    return runner.build(folder / "mixed.elf", HERE / "snug", [*options, "-Os", heap])
+    """As shipped: at -Os, with no link-time optimisation, by the route that IDE projects take."""
+    sources = [f"@{HERE}/snug/flags", *sorted((HERE.parent.parent / "gc").glob("*.c"))]
+    return runner.build(folder / f"{name}.elf", HERE / "snug", [*sources, *flags])
 
 
 def heap_for(workload):

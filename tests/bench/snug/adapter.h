@@ -18,8 +18,8 @@
 #endif
 
 #if FEATURES
-/* Level 1 has a watchdog hook and a fixed block. Level 2 adds a bank, which takes a sixteenth of the
- * same memory; and a pool's cell, a weak reference and one linearising. */
+/* Level 1 has a watchdog hook and a fixed block. Level 2 adds a bank, which takes a sixteenth of
+ * the same memory; and a pool's cell, a weak reference and one linearising. */
 #include "snug_banks.h"
 #include "snug_fixed.h"
 #include "snug_idle.h"
