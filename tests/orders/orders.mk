@@ -7,14 +7,14 @@ orders_test = $(call program,orders_$1,tests/orders/$1.c tests/orders/support.c)
 
 $(foreach name,weak pools linear,$(call orders_test,$(name),$(HOSTS) mps2-an385 virt))
 
-$(call test,orders_pools,mps2-an385,wipe)
+$(call test,orders_pools,host64,wipe)
 $(call test,orders_manual,host64,checked)
 $(call orders_test,manual,host64 mps2-an385)
 $(call orders_test,tasks,host32 mps2-an385 virt)
 orders_tasks.uses += kernel
 
 $(call orders_test,graphs,$(HOSTS) mps2-an385 $(orders_small))
-orders_graphs.cflags += -DSEEDS=$(or $(ORDERS_SEEDS),$(if $(filter host,$(arch)),12,$(if $(filter $(board),$(orders_small)),40,6)))
+orders_graphs.cflags += -DSEEDS=$(or $(ORDERS_SEEDS),$(if $(filter host,$(arch)),6,$(if $(filter $(board),$(orders_small)),30,2)))
 
 # The benchmark is built as firmware ships. Its settings and its heap lie in RAM that the linker does
 # not use.

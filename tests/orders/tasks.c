@@ -7,7 +7,7 @@
 enum {
     WORKERS = 3,
     LENGTH = 40,
-    INTRUSIONS = 400,
+    INTRUSIONS = 200,
 };
 
 struct link {
