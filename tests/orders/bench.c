@@ -26,10 +26,11 @@ enum {
     LINEARISE_AND_WALK,
     ACTION = 7,
     POOLED = 8,
-    LIST = 16,    /* else a search tree */
-    SPACED = 32,  /* with POOLED: the type is not exact */
-    WATCHED = 64, /* each node has a weak reference and a finaliser */
-    FED = 128,    /* the spans are those between feeds of the watchdog */
+    LIST = 16,        /* else a search tree */
+    SPACED = 32,      /* with POOLED: the type is not exact */
+    WATCHED = 64,     /* each node has a weak reference and a finaliser */
+    FED = 128,        /* the spans are those between feeds of the watchdog */
+    BYSTANDERS = 256, /* a cell and a weak reference are live, and linearising has been used */
 };
 
 enum {
@@ -120,6 +121,10 @@ APART void step_through_table(uint32_t action)
 
     for (uint32_t i = 0; i < board_params.scale; i++) {
         require(table && (table[i] = new_node()));
+    }
+    if (wants(BYSTANDERS)) {
+        require((root = snug_new(cell)) && (root->left = (struct node *)snug_weak(root)) &&
+                snug_linearise(NULL).complete);
     }
     snug_on_out_of_memory(run_finalisers);
     for (uint32_t i = 0; i < STEPS; i++) {

@@ -10,7 +10,7 @@ from tables import Table, conclude  # in tests/bench
 
 # As in bench.c.
 FILL, REPLACE, PIN, FINALISE, COLLECT, SLIDE_AND_WALK, LINEARISE_AND_WALK = range(7)
-POOLED, LIST, SPACED, WATCHED, FED = 8, 16, 32, 64, 128
+POOLED, LIST, SPACED, WATCHED, FED, BYSTANDERS = 8, 16, 32, 64, 128, 256
 
 KIB = 1024
 SHAPES = {"tree": 0, "list": LIST}
@@ -77,6 +77,15 @@ def pools() -> None:
         target="within 1.25x at ten times the size", met=large[1] <= 1.25 * small[1])
 
 
+def bystanders() -> None:
+    heading("Cycles for an ordinary `snug_new`", "Alone", "With these features in use")
+    for nodes in (100, 1000):
+        alone, beside = (each["heap_cycles"] / each["steps"] for each in (
+            measure(REPLACE | way, 64 * KIB, nodes) for way in (0, BYSTANDERS)))
+        row(f"{nodes:,} nodes live", alone, beside, target="at most 10% more",
+            met=beside <= 1.1 * alone)
+
+
 def collection_cycles(nodes: int) -> list[float]:
     both = [measure(COLLECT | way, nodes * 64, nodes) for way in (0, POOLED)]
     same_graph(*both)
@@ -122,6 +131,7 @@ def watchdog() -> None:
 
 def main() -> None:
     pools()
+    bystanders()
     misses()
     linearising_cycles()
     watchdog()
