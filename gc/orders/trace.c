@@ -8,7 +8,7 @@
 
 /* Where cells touch, a word on a boundary may be a local pointer just past the cell before. What
  * cells lead to gets no such doubt, or each that led to itself would keep its neighbour. */
-static SNUG_FAST bool reach_cell(snug_address owner, snug_address address, bool declared)
+static bool reach_cell(snug_address owner, snug_address address, bool declared)
 {
     struct snug_slab *const slab = snug_slab_at(owner);
 
@@ -53,7 +53,7 @@ static SNUG_FAST void mark_slots_of_cell(snug_word *slot, snug_word *end)
 }
 
 /* A cell stays "to trace" while it is traced, so its slab is not put on the mark stack again. */
-static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *visitor)
+static void visit_slab(snug_address owner, const struct snug_visitor *visitor)
 {
     struct snug_slab *const slab = snug_slab_at(owner);
 
@@ -62,7 +62,7 @@ static SNUG_FAST void visit_slab(snug_address owner, const struct snug_visitor *
     }
 
     const struct snug_type *const type = slab->pool->type;
-    const int32_t steps = (int32_t)type->last_word / 2 + 4;
+    const int32_t steps = (int32_t)type->last_word / 2 + 5;
     if (visitor->slots != snug_marker.slots) {
         for (uint32_t bits = slab->pool->all & (slab->marked | slab->used);
              bits && snug_spend(&snug_heap.credit, steps);) {

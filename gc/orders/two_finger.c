@@ -32,7 +32,7 @@ static struct snug_slab *choose_slabs_to_empty(struct snug_pool_state *pool)
     return leaving;
 }
 
-static SNUG_FAST void move_cells(const struct snug_pool_state *pool, struct snug_slab *from)
+static void move_cells(const struct snug_pool_state *pool, struct snug_slab *from)
 {
     struct snug_slab *to = pool->first;
 

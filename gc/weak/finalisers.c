@@ -50,13 +50,13 @@ static SNUG_FAST void find_due_finalisers(void)
     snug_drain();
 }
 
-struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *object))
+SNUG_FAST struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *object))
 {
     if (!snug_may_call() || !object || !finalise) {
         return NULL;
     }
 
-    const struct snug_cell found = snug_find((snug_address)object);
+    const struct snug_cell found = snug_find_watched((snug_address)object);
     if (found.extent.from != (snug_address)object || snug_is_fixed(found.header)) {
         return NULL;
     }

@@ -15,7 +15,7 @@ struct snug_weak *snug_weak(const void *target)
     }
 
     /* A fixed block is freed between collections, and its address may be reused unseen. */
-    const struct snug_cell found = snug_find((snug_address)target);
+    const struct snug_cell found = snug_find_watched((snug_address)target);
     if (found.extent.from ? snug_is_fixed(found.header) : !!snug_space_of((snug_address)target)) {
         return NULL;
     }
@@ -28,7 +28,9 @@ struct snug_weak *snug_weak(const void *target)
         }
         weak->watch = (struct snug_watch){snug_watches.weak, (void *)(uintptr_t)target};
         if (found.extent.from) {
-            snug_attach_watches();
+            if (!snug_watches.feature.hooks) {
+                snug_attach_watches();
+            }
             snug_watches.weak = &weak->watch;
         }
         snug_unlock();

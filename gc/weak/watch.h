@@ -34,6 +34,19 @@ SNUG_INLINE struct snug_space *snug_watched_space(snug_address address)
                                                                  : snug_space_of(address);
 }
 
+/* As snug_find, and quick for the usual pointer, to the start of an object in the first space. */
+SNUG_INLINE struct snug_cell snug_find_watched(snug_address address)
+{
+    const struct snug_space *const space = &snug_heap.space;
+    const uint32_t header = snug_in_space(space, address) && address % SNUG_GRANULE_BYTES == 0 &&
+                                    snug_is_start(space, address)
+                                ? *snug_header_of(address)
+                                : SNUG_KIND_FREE;
+
+    return snug_is_declared(header) ? (struct snug_cell){{address, 0}, header, false}
+                                    : snug_find(address);
+}
+
 /* Under the lock. */
 void snug_attach_watches(void);
 

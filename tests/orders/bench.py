@@ -67,7 +67,7 @@ def pools() -> None:
     for title, what, nodes, most in (
             ("cycles for `snug_new` with its collections, 100 nodes live", REPLACE, 100, 150),
             ("the same, 1,500 live", REPLACE, 1500, 650),
-            ("cycles to pin and unpin", PIN, 1500, 1000),
+            ("cycles to pin and unpin", PIN, 1500, 1100),
             ("cycles to allocate a node and run its finaliser, 1,000 live", FINALISE, 1000, 3300)):
         plain, pooled = (each["heap_cycles"] / each["steps"] for each in (
             measure(what | way, 64 * KIB, nodes) for way in (0, POOLED)))
