@@ -1,14 +1,14 @@
 /* In a production build, a damaged header or link is harmless or ends in snug_panic. It never leads
  * to an endless loop, or to a write outside the regions, which lie between forbidden pages. Only
- * the page after each may be read, since marking believes a small size until the sweep checks it.
+ * the page after each may be read, since marking believes the type in a header.
  *
  *   damage.elf [FIRST_SEED [COUNT [CASE]]] */
 #include "check.h"
+#include "heap/holes.h"
 #include "random.h"
 #include "snug_banks.h"
 #include "snug_fixed.h"
 #include "snug_idle.h"
-#include "snug_internal.h"
 #include "snug_linear.h"
 #include "snug_pool.h"
 #include "snug_walk.h"
@@ -23,7 +23,7 @@
 enum {
     GUARD_BYTES = 64 << 20,
     SMALL_REGION_BYTES = 32 << 10,
-    LARGE_REGION_BYTES = 256 << 10, /* here a mover's header can lose its size */
+    LARGE_REGION_BYTES = 256 << 10,
     BANK_BYTES = 16 << 10,
     SLOTS = 32,
 };
@@ -177,6 +177,7 @@ struct victim {
     bool free_only, slabs_only;
     uint32_t seen;
     uintptr_t address, other;
+    size_t size_bytes;
 };
 
 static bool consider(const struct snug_item *item, void *context)
@@ -188,6 +189,7 @@ static bool consider(const struct snug_item *item, void *context)
     if (is_wanted && random_below(++victim->seen) == 0) {
         victim->other = victim->address;
         victim->address = (uintptr_t)item->address;
+        victim->size_bytes = item->size_bytes;
     }
     return true;
 }
@@ -208,8 +210,10 @@ static void damage(void)
         0,
         UINT32_MAX,
         *header ^ 1U << random_below(32),
-        *header ^ (random_word() & SNUG_SIZE_MASK),
+        *header ^ (random_word() & SNUG_FIELD_MASK),
         *header ^ (random_word() & 0xFF),
+        (*header & SNUG_FIELD_MASK) | (random_word() & SNUG_KIND_COMPOUND) |
+            random_below(8) << SNUG_KIND_SHIFT,
     };
     const uintptr_t links[] = {
         random_word(),
@@ -222,9 +226,16 @@ static void damage(void)
     const bool has_link = (victim.free_only || victim.slabs_only) &&
                           is_in_a_region((const char *)victim.address, sizeof(snug_word));
     if (has_link && random_below(2)) {
-        *(snug_word *)victim.address = links[random_below(6)];
+        /* A hole's link is at its start, and the two of a chunk are at its end. */
+        snug_word *const link =
+            snug_is_fixed(*header)
+                ? (snug_word *)((struct snug_chunk *)(victim.address + victim.size_bytes) - 1) +
+                      random_below(2)
+                : (snug_word *)victim.address;
+
+        *link = links[random_below(6)];
     } else {
-        *header = headers[random_below(6)];
+        *header = headers[random_below(7)];
     }
 }
 
@@ -237,6 +248,7 @@ static void play(const struct trial *trial)
     memset(blocks, 0, sizeof blocks);
     memset(region, 0, region_bytes);
     random_seed(seed);
+    snug_heap.phase = SNUG_AT_REST; /* a panic may have cut a collection short */
     features = trial->features | (random_below(2) ? random_below(POOLS) : 0);
     CHECK_EQ(snug_init(region, region_bytes), SNUG_OK);
     if (features & BANKS) {
@@ -271,7 +283,7 @@ static char *map_between_forbidden_pages(size_t bytes)
         mmap(NULL, bytes + 2 * (size_t)GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     CHECK(zone != MAP_FAILED);
-    CHECK_EQ(mprotect(zone + GUARD_BYTES + bytes, SNUG_LARGE_BYTES, PROT_READ), 0);
+    CHECK_EQ(mprotect(zone + GUARD_BYTES + bytes, 4096, PROT_READ), 0);
     CHECK_EQ(mprotect(zone + GUARD_BYTES, bytes, PROT_READ | PROT_WRITE), 0);
     return zone + GUARD_BYTES;
 }

@@ -30,6 +30,7 @@ static uintptr_t statics[3];
 static jmp_buf escape;
 static const char *expected;
 static unsigned warnings;
+static const char *last_warning;
 static bool warning_expected;
 
 static void compare(const char *report)
@@ -54,6 +55,7 @@ void snug_warn(const char *what, const void *where)
     if (warning_expected) {
         compare(what);
     }
+    last_warning = what;
     warnings++;
 }
 
@@ -463,6 +465,44 @@ static void stress_finalises_an_object_that_is_not_held_at_the_first_chance(void
     CHECK_EQ(statics[0], 2);
 }
 
+/* ---- Linked queues ---- */
+
+static bool clears_links;
+
+/* From `root` to `other_root`, while the stack has the first node. */
+static void serve_a_queue(void)
+{
+    struct node *volatile const first = root = other_root = snug_new(node);
+
+    for (struct node *node; statics[0]++ < 500 && (node = snug_new(node));) {
+        struct node *const removed = root;
+
+        other_root = ((struct node *)other_root)->next = node;
+        root = removed->next;
+        removed->next = clears_links ? NULL : removed->next;
+    }
+    SNUG_KEEP(first);
+}
+
+static void a_queue_whose_removed_nodes_keep_their_links_earns_a_warning(void)
+{
+    for (unsigned period = 0; period < 2; period++) {
+        start();
+        snug_checked_stress(period);
+        clears_links = false;
+        apart(serve_a_queue);
+        CHECK_EQ(warnings, 1);
+        CHECK(strstr(last_warning, " nodes that have left a linked queue; as you take one off, set "
+                                   "its link node+0 to NULL (in task \"main\")"));
+
+        start();
+        snug_checked_stress(period);
+        clears_links = true;
+        apart(serve_a_queue);
+        CHECK(statics[0] > 500 && warnings == 0);
+    }
+}
+
 /* ---- Pins ---- */
 
 static void unpin_twice(void)
@@ -491,6 +531,7 @@ int main(void)
     RUN(random_bytes_stop_nothing);
     RUN(watches_hide_no_pointer);
     RUN(stress_finalises_an_object_that_is_not_held_at_the_first_chance);
+    RUN(a_queue_whose_removed_nodes_keep_their_links_earns_a_warning);
     RUN(an_unbalanced_unpin);
     return check_summary();
 }
