@@ -38,7 +38,7 @@
 #define SNUG_UNCHECKED_READS __attribute__((no_sanitize_address))
 
 /* Assertions are on in the checked build and on the host. */
-#if SNUG_CHECKED || defined(SNUG_PORT_HOST)
+#if SNUG_CHECKED || (defined(SNUG_PORT_HOST) && !defined(SNUG_NO_ASSERTS))
 #define SNUG_ASSERTS 1
 #else
 #define SNUG_ASSERTS 0

@@ -28,5 +28,10 @@ $(call test,adoption_recipes,mps2-an385,checked)
 $(call program,wiping,tests/checked/wipe.c)
 $(call test,wiping,mps2-an385,default wipe)
 
+# The host with no sanitizer and no assertion, as on a board.
+$(call config,unasserted)
+unasserted.sanitize := none
+unasserted.cflags := -DSNUG_NO_ASSERTS
+
 $(call program,damage,tests/checked/damage.c)
-$(call test,damage,host32,plain)
+$(call test,damage,host32,unasserted)
