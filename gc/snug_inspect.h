@@ -56,7 +56,7 @@ void snug_explain_out_of_memory(snug_output *output);
 /* Prints the heap's structure, and no object's contents, for tools/snug_report.py. `label` names
  * the snapshot in the report, and may be NULL.
  *
- * Cost: five walks over the objects, one for each name of fixed blocks, and two over the roots. */
+ * Cost: four walks over the objects, and two passes over the roots. */
 void snug_print_snapshot(snug_output *output, const char *label);
 
 #ifdef __cplusplus

@@ -11,7 +11,8 @@ SNUG_STEP void *take_or_collect(struct snug_request *request)
     void *object = request->take(request);
 
     for (unsigned effort = SNUG_MINOR; !object && effort <= SNUG_THOROUGH;) {
-        const bool slid = snug_collect_for(effort, request->granules, request->kinds);
+        const bool slid =
+            snug_collect_for((enum snug_effort)effort, request->granules, request->kinds);
 
         /* With no feature to give anything up, a full collection that slid was thorough. */
         effort = snug_heap.effort + 1U + (snug_heap.effort && slid && !snug_heap.features);

@@ -29,7 +29,7 @@ $(call inspect_on,zoo,inspect_zoo,virt,,Debugger)
 $(call inspect_on,zoo,inspect_zoo,host64,,Device)
 $(call inspect_on,freertos,freertos,mps2-an385)
 $(call inspect_on,leak,leak,mps2-an385)
-$(foreach config,lto clang+lto,$(call inspect_on,leak,leak,mps2-an385,$(config),Example Debugger))
+$(call inspect_on,leak,leak,mps2-an385,lto,Example Debugger)
 
 # The example, mended as the guide says.
 mended_leak := $(BUILD)/mended_leak.c

@@ -7,6 +7,7 @@ from collections import Counter
 from support import heaps_in, run_gdb, run_target
 
 from heapview.names import Names
+from heapview.page import render
 from heapview.reach import Reach
 from heapview.text import Text
 
@@ -113,6 +114,11 @@ class Device(unittest.TestCase):
                     and heap.undeclared[edge] == bool(step[5])
                 }
         self.assertIn(goal, here, lines)
+
+    def test_named_blocks_reach_the_census_and_the_page(self):
+        heap = heaps_in(self.output)[ROUNDS]
+        self.assertRegex("\n".join(text_of(heap).census()), r"(?s) 2  lwip\n.* 1  tls")
+        self.assertIn('"label":"lwip"', render(heap, None, None, []))
 
     def test_snapshot_holds_no_contents(self):
         for spelling in ("secret", b"secr".hex(), b"rces".hex(), b"the ".hex(), b" eht".hex()):

@@ -196,6 +196,15 @@ static void run_tasks(bool is_last)
     memset(stacks, 0, sizeof stacks);
 }
 
+/* From here on the heap is kept, so these come last. */
+APART void add_named_blocks(void)
+{
+    void **const block = snug_malloc_named(40, "lwip");
+
+    CHECK(block && snug_malloc_named(9, "tls") && snug_malloc_named(40, "lwip"));
+    block[1] = any_object();
+}
+
 int main(void)
 {
     for (uint32_t round = 0; round <= ROUNDS; round++) {
@@ -206,6 +215,9 @@ int main(void)
         DO(drop_finalised());
         COLLECT();
         DO(build(25 + 8 * (round % ROUNDS)));
+        if (round == ROUNDS) {
+            DO(add_named_blocks());
+        }
         CHECK_EQ(snug_stats().collections, 1);
         run_tasks(round == ROUNDS);
     }

@@ -16,7 +16,7 @@ RISCV_OVERSHOOT_BYTES = 2048
 KIND_SHIFT = 22
 FIELD_MASK = (1 << KIND_SHIFT) - 1
 FLAGGED = 0x3E0000
-FIRST_NAMED_KIND = 1 << 9  # in a snapshot, plus the address of a fixed block's name
+FIRST_NAMED_KIND = 1 << 9  # the names of fixed blocks are numbered after all types
 
 SIMPLE_WORDS = 31
 NO_OFFSET = 0x7FFFFFF8

@@ -57,6 +57,7 @@ class Target:
         self.damage: list[int] = []
         self.heap = Heap(label="from GDB", word_bytes=self.word)
         self.shapes: dict[int, Shape] = {}
+        self.named_kinds: dict[int, int] = {}  # by the address of the name
         self.items: list[Item] = []
         self.memory: dict[int, bytes] = {}  # of each bank, from its first header
         self.failed_kinds = number(self.state["failed_kinds"])
@@ -171,7 +172,7 @@ class Target:
         data = memory[layout.HEADER_BYTES:]
         words = (len(data) - (layout.guard_bytes(data) if self.is_checked else 0)) // self.word
         address = int.from_bytes(data[(words - 1) * self.word:words * self.word], "little")
-        kind = layout.FIRST_NAMED_KIND + address
+        kind = self.named_kinds.setdefault(address, layout.FIRST_NAMED_KIND + len(self.named_kinds))
         if kind not in self.heap.types:
             self.heap.types[kind] = Type(string(evaluate(f"(char *){address:#x}")), "untyped", 0)
             self.shapes[kind] = self.shapes[Kind.UNTYPED]

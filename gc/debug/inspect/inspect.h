@@ -89,14 +89,6 @@ SNUG_INLINE uint32_t snug_node_kind(const struct snug_node *node)
     return snug_plain_kind(node->header);
 }
 
-/* One for each type, and for each name of fixed blocks. Those of types are their kinds' numbers. */
-SNUG_INLINE uintptr_t snug_node_type(const struct snug_node *node)
-{
-    return snug_kind(node->header) == SNUG_KIND_FIXED_NAMED
-               ? (SNUG_KIND_COMPOUND >> SNUG_KIND_SHIFT) + (uintptr_t)node->name
-               : snug_node_kind(node) >> SNUG_KIND_SHIFT;
-}
-
 SNUG_INLINE bool snug_node_is_object(const struct snug_node *node)
 {
     return snug_node_kind(node) != SNUG_KIND_FREE && snug_node_kind(node) != SNUG_KIND_CELLS;

@@ -6,6 +6,7 @@
 
 enum {
     SNAPSHOT_FORMAT = 1,
+    RECENT_NAMES = 16,
     SNAPSHOT_WRAP_COLUMN = 80
 };
 #define SNUG_CRC32_POLYNOMIAL 0xEDB88320U
@@ -16,8 +17,11 @@ struct snapshot_writer {
     size_t line, column;
 
     /* Items of one type and size that are yet to be printed. */
-    uintptr_t run_type;
+    size_t run_type;
     size_t run_size, run_count;
+
+    const char *names[RECENT_NAMES]; /* of fixed blocks */
+    size_t name_count;
 
     bool pinning; /* which edges this walk prints */
     snug_address last_slot;
@@ -110,38 +114,25 @@ static void put_types(struct snapshot_writer *writer)
     }
 }
 
-/* The lowest type above `done` that stands for a name of fixed blocks. */
-struct next_block_name {
-    uintptr_t done, type;
-    const char *name;
-};
-
-static void find_next_name(const struct snug_node *node, void *context)
+/* Names of fixed blocks are numbered as they are met, and again if they have been forgotten. */
+static size_t type_number_of(struct snapshot_writer *writer, const struct snug_node *node)
 {
-    struct next_block_name *const next = context;
-    const uintptr_t type = snug_node_type(node);
+    const size_t first = SNUG_KIND_COMPOUND >> SNUG_KIND_SHIFT;
 
-    if (snug_kind(node->header) == SNUG_KIND_FIXED_NAMED && type > next->done &&
-        type < next->type) {
-        next->type = type;
-        next->name = node->name;
+    if (snug_kind(node->header) != SNUG_KIND_FIXED_NAMED) {
+        return snug_node_kind(node) >> SNUG_KIND_SHIFT;
     }
-}
-
-static void put_block_names(struct snapshot_writer *writer)
-{
-    struct next_block_name next;
-
-    for (next.done = 0;; next.done = next.type) {
-        next.type = UINTPTR_MAX;
-        snug_each_node(0, find_next_name, &next);
-        if (next.type == UINTPTR_MAX) {
-            return;
+    for (size_t i = writer->name_count; i-- > 0 && writer->name_count - i <= RECENT_NAMES;) {
+        if (writer->names[i % RECENT_NAMES] == node->name) {
+            return first + i;
         }
-        begin_snapshot_line(writer, "type");
-        snug_print(" %zx untyped 0", (size_t)next.type);
-        put_name(next.name);
     }
+    writer->names[writer->name_count % RECENT_NAMES] = node->name;
+    begin_snapshot_line(writer, "type");
+    snug_print(" %zx untyped 0", first + writer->name_count);
+    put_name(node->name);
+    end_snapshot_line(writer);
+    return first + writer->name_count++;
 }
 
 static void end_item_run(struct snapshot_writer *writer)
@@ -150,7 +141,7 @@ static void end_item_run(struct snapshot_writer *writer)
         if (is_line_due(writer)) {
             begin_snapshot_line(writer, "items");
         }
-        snug_print(" %zx %zx %zx", (size_t)writer->run_type, writer->run_size, writer->run_count);
+        snug_print(" %zx %zx %zx", writer->run_type, writer->run_size, writer->run_count);
     }
     writer->run_count = 0;
 }
@@ -158,10 +149,11 @@ static void end_item_run(struct snapshot_writer *writer)
 static void put_item(const struct snug_node *node, void *context)
 {
     struct snapshot_writer *const writer = context;
+    const size_t type = type_number_of(writer, node);
 
-    if (snug_node_type(node) != writer->run_type || node->size != writer->run_size) {
+    if (type != writer->run_type || node->size != writer->run_size) {
         end_item_run(writer);
-        writer->run_type = snug_node_type(node);
+        writer->run_type = type;
         writer->run_size = node->size;
     }
     writer->run_count++;
@@ -231,7 +223,6 @@ static void put_snapshot(struct snapshot_writer *writer, const char *label)
     put_value(writer, "stat", "failed_bytes", snug_heap.failed_bytes);
     put_value(writer, "stat", "distinct_types", 1);
     put_types(writer);
-    put_block_names(writer);
     put_tables(writer);
     SNUG_EACH_SPACE(space) {
         begin_snapshot_line(writer, "bank");
