@@ -446,6 +446,7 @@ static void open_and_hold(void)
 {
     SNUG_SCOPED struct node *const node = open_node();
 
+    CHECK(node);
     apart(run_finalisers);
     CHECK_EQ(statics[0], 0);
 }

@@ -1,4 +1,4 @@
-"""The bits of the heap, as gc/heap/object.h and map.h draw them. Debug information has no macros."""
+"""The bits of the heap, as gc/heap/object.h and map.h draw them; debug information lacks them."""
 
 from __future__ import annotations
 

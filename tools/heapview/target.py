@@ -100,8 +100,8 @@ class Target:
     # ---- Types ----
 
     def read_types(self) -> None:
-        for kind in (Kind.FREE, Kind.BYTES, Kind.REFS, Kind.UNTYPED, Kind.POOL):
-            self.heap.types[kind.value] = Type(kind.name.lower(), kind.name.lower(), 0)
+        for each in (Kind.FREE, Kind.BYTES, Kind.REFS, Kind.UNTYPED, Kind.POOL):
+            self.heap.types[each.value] = Type(each.name.lower(), each.name.lower(), 0)
         self.shapes[Kind.REFS] = Shape(self.word, [range(self.word)], True)
         self.shapes[Kind.UNTYPED] = Shape(self.word, [], False)
         for kind in range(Kind.DECLARED, Kind.DECLARED + self.type_count()):

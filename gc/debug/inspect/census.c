@@ -31,7 +31,9 @@ static void count_node(const struct snug_node *node, void *context)
 {
     struct census *const census = context;
     struct census_row *const rows = census->counted;
-    const uintptr_t key = snug_kind(node->header) == SNUG_KIND_FIXED_NAMED ? (SNUG_KIND_COMPOUND >> SNUG_KIND_SHIFT) + (uintptr_t)node->name : 1 + (snug_node_kind(node) >> SNUG_KIND_SHIFT);
+    const uintptr_t key = snug_kind(node->header) == SNUG_KIND_FIXED_NAMED
+                              ? (SNUG_KIND_COMPOUND >> SNUG_KIND_SHIFT) + (uintptr_t)node->name
+                              : 1 + (snug_node_kind(node) >> SNUG_KIND_SHIFT);
     size_t i = 0;
 
     while (i < census->counted_rows && rows[i].key < key) {
