@@ -78,6 +78,12 @@ static void make_cells_ready(struct snug_pool_state *pool, struct snug_slab *sla
     }
 }
 
+/* More than there are, unless a damaged link has made the list a loop. */
+static size_t most_slabs(void)
+{
+    return (snug_heap.space.end - snug_heap.space.base) / sizeof(struct snug_slab);
+}
+
 /* Under the lock: a cell from one of the next `tries` slabs, or NULL. */
 static void *take_from_slabs(struct snug_pool_state *pool, size_t tries)
 {
@@ -122,7 +128,7 @@ static void *take_cell_or_object(struct snug_request *request)
         open_pool(cell_request->type);
     }
 
-    void *cell = take_from_slabs(pool, SIZE_MAX);
+    void *cell = take_from_slabs(pool, most_slabs());
     if (!cell && !pool->cannot_grow) {
         request->granules = slab_granules(pool);
         cell = take_from_new_slab(pool, snug_take_object(request));

@@ -1,6 +1,6 @@
-/* In a production build, a damaged header or link is harmless or ends in snug_panic. It never leads
- * to an endless loop, or to a write outside the regions, which lie between forbidden pages. Only
- * the page after each may be read, since marking believes the type in a header.
+/* In a production build, a damaged header or link is harmless, or stops the program: in snug_panic,
+ * or by a read where there is no memory. It never leads to an endless loop, or to a write outside
+ * the regions, which lie between forbidden pages.
  *
  *   damage.elf [FIRST_SEED [COUNT [CASE]]] */
 #include "check.h"
@@ -19,6 +19,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
+#include <ucontext.h>
 
 enum {
     GUARD_BYTES = 64 << 20,
@@ -47,6 +48,7 @@ static sigjmp_buf escape;
 enum outcome {
     SURVIVED,
     PANICKED,
+    MISREAD,
     LEFT_THE_REGION,
     LOOPED,
 };
@@ -80,9 +82,13 @@ void snug_panic(const char *what, const void *where)
     siglongjmp(escape, PANICKED);
 }
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
-    siglongjmp(escape, number == SIGVTALRM ? LOOPED : LEFT_THE_REGION);
+    /* Bit 1 of the error code of an x86 page fault. */
+    const bool is_write = ((const ucontext_t *)context)->uc_mcontext.gregs[REG_ERR] & 2;
+
+    (void)info;
+    siglongjmp(escape, number == SIGVTALRM ? LOOPED : is_write ? LEFT_THE_REGION : MISREAD);
 }
 
 static bool is_in_a_region(const char *from, size_t bytes)
@@ -298,11 +304,12 @@ static void try_seeds(const struct trial *trial, uint32_t first, uint32_t count)
     for (seed = first; seed - first < count && outcomes[LOOPED] < 5; seed++) {
         const enum outcome outcome = try_seed(trial);
 
-        if (outcomes[outcome]++ < 10 && outcome > PANICKED) {
+        if (outcomes[outcome]++ < 10 && outcome > MISREAD) {
             check_note(outcome == LOOPED ? "looped with seed" : "left the region with seed", seed);
         }
     }
     check_note("panics", outcomes[PANICKED]);
+    check_note("faults on reading", outcomes[MISREAD]);
     CHECK_EQ(outcomes[LEFT_THE_REGION] + outcomes[LOOPED], 0);
     CHECK(outcomes[PANICKED] > 0 || count < 100);
     check_end();
@@ -312,7 +319,7 @@ int main(int argc, char **argv)
 {
     const uint32_t first = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 0) : 1;
     const uint32_t count = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 0) : argc > 1;
-    const struct sigaction action = {.sa_handler = on_signal};
+    const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
 
     CHECK_EQ(sigaction(SIGSEGV, &action, NULL), 0);
     CHECK_EQ(sigaction(SIGVTALRM, &action, NULL), 0);

@@ -318,7 +318,7 @@ static void slot_that_a_preempted_task_points_to_pins(void)
     snug_print_pins(capture);
     snug_set_scheduler(NULL);
     registers[0] = 0;
-    EXPECT_AT("@ (24 bytes): slot at @, which a preempted task may be copying\n", wanted, holder);
+    EXPECT_AT("@ (24 bytes): slot at @, which a task may be writing or copying\n", wanted, holder);
     EXPECT_AT("stack of task \"copier\" at @\n", HIDE(registers), 0);
 }
 

@@ -29,10 +29,16 @@ static void put(char byte)
     putchar_unlocked(byte);
 }
 
+/* With its header. */
+static size_t bytes_for(size_t data_bytes)
+{
+    return (data_bytes + SNUG_HEADER_BYTES + SNUG_GRANULE_BYTES - 1) & -(size_t)SNUG_GRANULE_BYTES;
+}
+
 /* As many objects as a heap can have. */
 static void grow_chain(size_t bytes)
 {
-    for (size_t used = 0; used < bytes; used += snug_size_for(sizeof *chain)) {
+    for (size_t used = 0; used < bytes; used += bytes_for(sizeof *chain)) {
         struct link *const link = snug_new(link);
 
         CHECK(link);
@@ -44,14 +50,14 @@ static void grow_chain(size_t bytes)
 /* A list whose nodes each have a string, or also point to an earlier node at random. */
 static void grow_list(size_t bytes, bool tangled)
 {
-    for (size_t used = 0; used < bytes; used += snug_size_for(sizeof *list)) {
+    for (size_t used = 0; used < bytes; used += bytes_for(sizeof *list)) {
         const size_t data_bytes = 4 + random_below(60);
         struct node *const node = snug_new(node);
 
         CHECK(node);
         node->next = list;
         node->other = tangled ? (void *)recent[random_below(4096)] : snug_bytes(data_bytes);
-        used += tangled ? 0 : snug_size_for(data_bytes);
+        used += tangled ? 0 : bytes_for(data_bytes);
         recent[random_below(4096)] = list = node;
     }
 }

@@ -18,7 +18,6 @@ FIELD_MASK = (1 << KIND_SHIFT) - 1
 FLAGGED = 0x3E0000
 FIRST_NAMED_KIND = 1 << 9  # the names of fixed blocks are numbered after all types
 
-SIMPLE_WORDS = 31
 NO_OFFSET = 0x7FFFFFF8
 TYPE_IS_EXACT = 1
 TYPE_IS_FLEXIBLE = 2

@@ -57,7 +57,7 @@ class Names:
             "local": f"declared local of {task} {place}",
             "stack": f"stack of {task} {place}",
             "register": f"register {root.register} of {task}",
-            "copying": f"slot {place}, which a preempted task may be copying",
+            "copying": f"slot {place}, which a task may be writing or copying",
             "pin": "snug_pin",
             "fixed": "being a fixed block",
             "finaliser": "a finaliser that has yet to run",

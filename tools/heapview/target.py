@@ -21,12 +21,34 @@ from .values import each_linked, evaluate, exists, number, read, string, words_i
 MAX_DAMAGE_NOTES = 3
 
 
+class Variant(NamedTuple):
+    """The members of a tagged union that are slots, for each value of its tag."""
+
+    tag_offset: int
+    tag_mask: int
+    arms: list[tuple[int, int]]
+
+
 class Shape(NamedTuple):
     """Where an object of one type has pointers."""
 
     stride: int  # 0 if the type is flexible
     declared: list[range]
     exact: bool
+    variant: Variant | None = None
+
+    def declares(self, data: bytes, offset: int, word: int) -> bool:
+        within = offset % self.stride if self.stride else offset
+        if any(within in field for field in self.declared):
+            return True
+        if not self.variant:
+            return False
+        at = offset - within + self.variant.tag_offset
+        tag, mask = int.from_bytes(data[at:at + 4], "little"), self.variant.tag_mask
+        return any(
+            not (tag ^ arm) & mask and slots & 1 << 31 >> within // word
+            for arm, slots in self.variant.arms
+        )
 
 
 class Item(NamedTuple):
@@ -115,14 +137,22 @@ class Target:
     def type_count(self) -> int:
         return number(self.state["simple_kinds"]) >> layout.KIND_SHIFT
 
+    def words_in_set(self, bits: int) -> list[range]:
+        return [range(i * self.word, (i + 1) * self.word) for i in range(32) if bits << i & 1 << 31]
+
     def shape_of(self, record: gdb.Value, stride: int) -> Shape:
         exact = bool(number(record["flags"]) & layout.TYPE_IS_EXACT)
         if not number(record["visit"]):
-            bits = number(record["slots"])
-            offsets = [i * self.word for i in range(layout.SIMPLE_WORDS) if bits << i & 1 << 31]
-            return Shape(stride, [range(offset, offset + self.word) for offset in offsets], exact)
-        if "snug_visit_fields" not in str(record["visit"]):
-            return Shape(stride, [], False)  # only its own code knows which words are pointers
+            return Shape(stride, self.words_in_set(number(record["slots"]) & ~1), exact)
+        if "snug_visit_variant" in str(record["visit"]):
+            union = evaluate(f"*(struct snug_variant *){number(record['layout']):#x}")
+            arms = [union["arms"][i] for i in range(int(union["arms_end"] - union["arms"]))]
+            variant = Variant(
+                number(union["tag_offset"]),
+                number(union["tag_mask"]),
+                [(number(arm["tag"]), number(arm["slots"])) for arm in arms],
+            )
+            return Shape(stride, self.words_in_set(number(union["fields"])), exact, variant)
         fields = record["layout"].cast(gdb.lookup_type("uint32_t").pointer())
         found: list[range] = []
         while not found or found[-1].stop != layout.NO_OFFSET:
@@ -218,9 +248,7 @@ class Target:
             addresses += [value - 1] * (below.address + below.data_bytes == value)
         if not on_stack:
             return self.objects_at(addresses)
-        above = value + layout.WINDOW_BYTES
-        if (item := self.item_at(above)) and not item.is_cell:
-            addresses += [above] * (above - item.address < layout.GRANULE_BYTES)
+        addresses.append(value + layout.WINDOW_BYTES)
         for start in (value - 2 * self.overshoot, value + self.overshoot) if self.overshoot else ():
             if (item := self.item_at(start)) and start + self.overshoot < item.address + item.size:
                 addresses.append(start)
@@ -241,8 +269,7 @@ class Target:
                 slot = item.address + i * self.word
                 if pointer < bases[0] or any(slot in stack for stack in stacks):
                     continue
-                offset = i * self.word % shape.stride if shape.stride else i * self.word
-                declared = any(offset in field for field in shape.declared)
+                declared = shape.declares(data, i * self.word, self.word)
                 for target in self.objects_at([pointer]) if declared or not shape.exact else ():
                     (fields if declared else words).slots.append(slot)
                     (fields if declared else words).targets.append(target)

@@ -166,8 +166,10 @@ static SNUG_UNCHECKED_READS void report_slots(snug_word *slot, snug_word *end)
 
 static SNUG_UNCHECKED_READS void report_near_miss(const snug_word *word, snug_address object)
 {
+    const snug_address cell = snug_find(*word).extent.from;
+
     (void)report_edge(snug_inspection()->search->word_kind, (snug_address)word, object,
-                      snug_object_at(*word));
+                      cell ? cell : snug_object_at(*word));
 }
 
 static void note_holder(enum snug_holder holder, const char *task)
@@ -180,7 +182,7 @@ static void note_holder(enum snug_holder holder, const char *task)
         [SNUG_HELD_BY_PIN] = {SNUG_EDGE_PIN, SNUG_EDGE_PIN},
         [SNUG_HELD_BY_BLOCK] = {SNUG_EDGE_WORD, SNUG_EDGE_ROOT},
         [SNUG_HELD_BY_FINALISER] = {SNUG_EDGE_FINALISER, SNUG_EDGE_FINALISER},
-        [SNUG_HELD_BY_FEATURE] = {SNUG_EDGE_STATIC, SNUG_EDGE_ROOT},
+        [SNUG_HELD_BY_FEATURE] = {SNUG_EDGE_COPYING, SNUG_EDGE_ROOT},
     };
     struct snug_edge_search *const search = snug_inspection()->search;
 

@@ -38,7 +38,7 @@ enum snug_edge_kind {
     SNUG_EDGE_WORD,    /* undeclared, in an object or a fixed block */
     SNUG_EDGE_STATIC,  /* undeclared, in static data or a scanned range */
     SNUG_EDGE_STACK,   /* or saved registers */
-    SNUG_EDGE_COPYING, /* a slot that a preempted task may be copying */
+    SNUG_EDGE_COPYING, /* a slot that a task may be writing or copying */
     SNUG_EDGE_PIN,
     SNUG_EDGE_FIXED,
 };

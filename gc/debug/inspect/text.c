@@ -129,7 +129,7 @@ void snug_print_holder(const struct snug_edge *edge)
         snug_print("undeclared word in %s at %p", memory_around(edge->slot), slot);
         break;
     case SNUG_EDGE_COPYING:
-        snug_print("slot at %p, which a preempted task may be copying", slot);
+        snug_print("slot at %p, which a task may be writing or copying", slot);
         break;
     case SNUG_EDGE_PIN:
         snug_print("snug_pin");
