@@ -161,6 +161,7 @@ class Debugger(unittest.TestCase):
             "driver.buffers[1]",
             "pair.context of",
             "cell.context of",
+            "undeclared word tagged.if_",
             'task "</script>',
         ):
             self.assertIn(holder, pins)

@@ -9,6 +9,7 @@
 #include "snug_fixed.h"
 #include "snug_inspect.h"
 #include "snug_kernel.h"
+#include "snug_variant.h"
 
 enum {
     ROUNDS = 8,
@@ -42,6 +43,12 @@ struct vector {
 };
 SNUG_FLEX_TYPE(vector, items, struct vector);
 
+struct tagged {
+    void *always, *if_one, *if_two;
+    uint8_t spare, tag;
+};
+SNUG_VARIANT_TYPE(tagged, struct tagged, tag, (always), SNUG_WHEN(1, if_one), SNUG_WHEN(2, if_two));
+
 static void *table[3];
 SNUG_ROOT(table);
 static struct {
@@ -56,6 +63,14 @@ static uintptr_t objects[OBJECTS]; /* hidden */
 static void *any_object(void)
 {
     return (void *)~objects[random_below(OBJECTS)];
+}
+
+static void *new_tagged(void)
+{
+    struct tagged *const tagged = snug_new(tagged);
+
+    tagged->tag = (uint8_t)random_below(3);
+    return tagged;
 }
 
 static void *new_object(void)
@@ -78,6 +93,8 @@ static void *new_object(void)
     case 7:
     case 8:
         return snug_new(cell);
+    case 9:
+        return new_tagged();
     default:
         return snug_new(pair);
     }
