@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include "heap/features.h"
+#include "snug_data.h"
 #include "snug_reserve.h"
 
 #include <string.h>
@@ -270,6 +271,34 @@ void resize(void)
     CHECK(data_bytes > was.usable_bytes || SNUG_CHECKED);
     if (!was.pins) {
         check_refusal(data_bytes, world.bank_count > 1 ? bank_of(was.address)->kinds : 0, &before);
+    }
+}
+
+/* Takes an array of references to be the items of a full vector, and pushes a null. */
+void grow_vector(void)
+{
+    const struct object *const object = any_object();
+
+    if (!object || object->shape != SHAPE_REFS || SNUG_CHECKED) {
+        return;
+    }
+
+    const uintptr_t items = object->address;
+    const size_t count = object->usable_bytes / WORD_BYTES;
+    SNUG_VECTOR(void *) vector = {(void **)items, count, count};
+
+    snug_on_out_of_memory(NULL); /* a vector asks for ever less, which the hook does not expect */
+    store((uintptr_t)&outside.argument, items);
+
+    const bool grew = snug_vector_push(&vector, NULL);
+    settle(grew ? vector.items : NULL);
+    store((uintptr_t)&outside.argument, 0);
+    CHECK(vector.count == count + grew && vector.capacity >= vector.count);
+    if (grew) {
+        check_resized((uintptr_t)vector.items, items, vector.capacity * WORD_BYTES);
+        tally.grown_vectors++;
+    } else {
+        CHECK_EQ(vector.items, items);
     }
 }
 

@@ -41,7 +41,10 @@ enum role {
     SLOT = 'S',
     SCANNED = '?',
     STACKED = 'k',
-    IGNORED = '-'
+    IGNORED = '-',
+    /* In a shape: a variant's tag, and the member that is a slot while that is odd. */
+    TAG = 't',
+    MEMBER = 'm'
 };
 
 enum way {
@@ -169,6 +172,7 @@ void store(uintptr_t address, uintptr_t value);
 void remember(uintptr_t address, size_t bytes);
 
 enum role role_in(const struct object *object, size_t offset);
+bool is_member(const struct object *object, size_t offset);
 enum role role_outside(uintptr_t address);
 
 /* Calls `visit` for each word in the shadow of `holder` whose value is an address in or near a
@@ -216,6 +220,7 @@ ptrdiff_t largest_fit(uint8_t kinds);
 struct tally {
     uint32_t sweeps, minor_sweeps, slides, minor_slides, gave_way, rescans;
     uint32_t objects, moved, stayed, failures, grown_in_place, copied, discarded;
+    uint32_t held_members, grown_vectors;
     uint32_t fixed_blocks, moved_cells, cleared_weak, finalised, reorderings;
 };
 extern struct tally tally;

@@ -44,12 +44,29 @@ static void hold_around(uintptr_t word)
     }
 }
 
+/* A task may be half way through changing the tag and the member of such a variant. */
+static bool is_held(const struct object *object)
+{
+    for (size_t i = 0; i <= COUNT_OF(outside.stack); i++) {
+        const uintptr_t word = *shadow_of((uintptr_t)outside.stack + i * WORD_BYTES);
+
+        if (word - object->address + SNUG_WINDOW_BYTES < object->size_bytes + SNUG_WINDOW_BYTES) {
+            return true;
+        }
+    }
+    return object->pins;
+}
+
 /* A slot shows where its object went. Its shadow follows, so that only such changes are excused. */
 static void trace_word(const struct object *holder, uintptr_t address, enum role role)
 {
     any_word *const shadow = shadow_of(address);
     struct object *const object = object_at(*shadow);
 
+    if (role == SLOT && holder && is_member(holder, address - holder->address) && is_held(holder)) {
+        role = SCANNED;
+        tally.held_members++;
+    }
     if (role == SLOT && object) {
         const uintptr_t now =
             *(const any_word *)(holder ? address - holder->address + holder->target : address);

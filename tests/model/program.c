@@ -237,6 +237,7 @@ static const struct {
     {allocate_in_bank, 16, 0},
     {allocate_the_largest, 1, 0},
     {resize, 16, 0},
+    {grow_vector, 8, 0},
     {discard, 4, 0},
     {use_reserve, 4, 0},
     {drop_something, 4, 0},

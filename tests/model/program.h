@@ -51,6 +51,7 @@ void try_allocate(void);
 void allocate_in_bank(void);
 void allocate_the_largest(void);
 void resize(void);
+void grow_vector(void);
 void discard(void);
 void set_hook(void);
 void use_reserve(void);

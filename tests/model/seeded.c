@@ -66,6 +66,8 @@ static void the_programs_reached_every_kind_of_collection(void)
 #if defined(__linux__) && !SNUG_CHECKED /* a board's few programs may have none */
     REACHED(minor_sweeps);
     REACHED(minor_slides);
+    REACHED(held_members);
+    REACHED(grown_vectors);
 #endif
     check_note("rescans", tally.rescans);
     CHECK(tally.rescans > 0 || SNUG_MARK_STACK_DEPTH > 2);

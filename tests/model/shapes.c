@@ -1,7 +1,9 @@
 /* Each kind of object, declared to the heap and, separately, spelled out word by word. */
 #include "model.h"
 
+#include "snug_data.h"
 #include "snug_pool.h"
+#include "snug_variant.h"
 
 struct link {
     struct link *next;
@@ -58,6 +60,17 @@ struct text {
 SNUG_FLEX_TYPE(text, letters, struct text, next);
 SNUG_EXACT_FLEX_TYPE(exact_text, letters, struct text, next);
 
+struct value {
+    uint8_t kind;
+    struct value *next;
+    union {
+        void *pointer;
+        uintptr_t number;
+    } as;
+};
+SNUG_VARIANT_TYPE(value, struct value, kind, (next), SNUG_WHEN(1, as.pointer),
+                  SNUG_WHEN(3, as.pointer), SNUG_WHEN(5, as.pointer), SNUG_WHEN(7, as.pointer));
+
 struct pair {
     void *first, *second;
 };
@@ -102,6 +115,7 @@ ALLOCATOR(vector, 0)
 ALLOCATOR(exact_vector, 0)
 ALLOCATOR(text, 0)
 ALLOCATOR(exact_text, 0)
+ALLOCATOR(value, 1)
 ALLOCATOR(link_cell, 1)
 ALLOCATOR(node_cell, 1)
 ALLOCATOR(exact_node_cell, 1)
@@ -111,8 +125,16 @@ ALLOCATOR(blob_cell, 1)
 
 static void *allocate_bytes(size_t count, enum way way, uint8_t kinds)
 {
+    static const char letters[] = "\1\2\3\4\5\6\7\1\2\3\4\5\6\7"; /* they spell no address */
+
     if (way == WAY_IN_BANK) {
         return snug_bytes_in(kinds, count);
+    }
+    if (way == WAY_ORDINARY && count - 1 < sizeof letters && count % 2) {
+        char *const string = snug_string(letters, count - 1);
+
+        CHECK(!string || (strlen(string) == count - 1 && !strncmp(string, letters, count - 1)));
+        return string;
     }
     return way == WAY_TRY ? snug_try_bytes(count) : snug_bytes(count);
 }
@@ -157,6 +179,7 @@ const struct shape shapes[] = {
     {"exact_vector", "--", "S", sizeof(struct vector), WORD_BYTES, 0, allocate_exact_vector},
     {"text", "S", "?", sizeof(struct text), 1, 0, allocate_text},
     {"exact_text", "S", "-", sizeof(struct text), 1, 0, allocate_exact_text},
+    {"value", "", "tSm", 0, sizeof(struct value), 1, allocate_value},
     {"link_cell", "", "S", 0, sizeof(struct link), 1, allocate_link_cell},
     {"node_cell", "", "S?S", 0, sizeof(struct node), 1, allocate_node_cell},
     {"exact_node_cell", "", "S-S", 0, sizeof(struct node), 1, allocate_exact_node_cell},

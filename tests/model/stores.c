@@ -104,7 +104,13 @@ static struct place place_in(const struct object *object)
         return place_outside();
     }
 
-    const size_t offset = (one_in(8) ? words - 1 : pick(words)) * WORD_BYTES;
+    size_t offset = (one_in(8) ? words - 1 : pick(words)) * WORD_BYTES;
+    if (role_in(object, offset) == TAG) {
+        /* The program changes the tag, and then stores to the member. */
+        store(object->address + offset + 2 * WORD_BYTES, 0);
+        store(object->address + offset, plain_data());
+        offset += 2 * WORD_BYTES;
+    }
     return (struct place){object->address + offset, role_in(object, offset)};
 }
 

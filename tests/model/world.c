@@ -78,9 +78,10 @@ bool out_of_patience(void)
 static void leave_no_doubt(const struct object *holder, uintptr_t address, enum role role)
 {
     const uintptr_t word = *shadow_of(address);
-    const struct object *const below = role == SCANNED ? object_at(word - 1) : NULL;
+    const bool may_be_scanned =
+        role == SCANNED || (holder && is_member(holder, address - holder->address));
+    const struct object *const below = may_be_scanned ? object_at(word - 1) : NULL;
 
-    (void)holder;
     if (below && touches_next(below) && word == below->address + below->size_bytes) {
         store(address, word + 1);
     }
@@ -272,9 +273,8 @@ void remember(uintptr_t address, size_t bytes)
     memcpy(shadow_of(address), (const void *)address, bytes);
 }
 
-enum role role_in(const struct object *object, size_t offset)
+static enum role role_in_shape(const struct shape *shape, size_t offset)
 {
-    const struct shape *const shape = &shapes[object->shape];
     const size_t word = offset / WORD_BYTES;
     const size_t head = strlen(shape->head);
 
@@ -285,6 +285,19 @@ enum role role_in(const struct object *object, size_t offset)
     }
     return (enum role)(word < head ? shape->head[word]
                                    : shape->tail[(word - head) % strlen(shape->tail)]);
+}
+
+bool is_member(const struct object *object, size_t offset)
+{
+    return role_in_shape(&shapes[object->shape], offset) == MEMBER;
+}
+
+enum role role_in(const struct object *object, size_t offset)
+{
+    if (is_member(object, offset)) {
+        return *shadow_of(object->address + offset - 2 * WORD_BYTES) % 2 ? SLOT : SCANNED;
+    }
+    return role_in_shape(&shapes[object->shape], offset);
 }
 
 static bool is_in_range(size_t index, enum role role)
