@@ -8,7 +8,7 @@ $(call program,paint_stack,tools/size/paint_stack.c)
 paint_stack.uses += check kernel
 
 # These serve the public headers, and are no parts of their own.
-size_helpers := bump compiler config declare each internal layout state
+size_helpers := compiler config
 size_headers := gc/snug.h $(filter-out $(size_helpers:%=gc/snug_%.h),$(wildcard gc/snug_*.h)) \
     kernel/snug_kernel.h
 size_sources := $(wildcard gc/*.c kernel/*.c arch/cortex-m/*_port.c) arch/linker_symbols.c \

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from callgraph import tool, worst_stack
 
-CORE = {"snug_init", "snug_allocate", "snug_collect"}
+CORE = {"snug_init", "snug_bytes", "snug_allocate", "snug_collect"}
 CORE_NAME = "init, allocation, collection"
 CORE_RAM_BYTES, CORE_STACK_BYTES = 384, 256  # at most
 ALL_NAME = "all of the heap but inspection"
@@ -43,7 +43,7 @@ def find_parts(headers: list[Path], objects: list[str]) -> dict[str, set[str]]:
     for header in headers:
         code = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
         parts[str(header)] = set(re.findall(r"(\w+)\(", code)) & defined
-    parts["gc/snug.h"].add("snug_next_field")
+    parts["gc/snug.h"].add("snug_visit_fields")
     parts[ALL_NAME] = {entry for name, entries in parts.items() for entry in entries
                        if name.startswith("gc/") and name != INSPECTION}
     parts["arch/whole_words.c"] = {"memcpy", "memmove", "memset"}
