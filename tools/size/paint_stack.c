@@ -6,9 +6,12 @@
 #include "snug_banks.h"
 #include "snug_idle.h"
 
+#include <string.h>
+
 enum {
     PAINT_WORDS = 512,
     FAN = 120,
+    WIDE = 28, /* a short array, with more than the mark stack holds */
     ROUNDS = 2000,
 };
 #define PAINT 0x5AFE57ACU
@@ -67,7 +70,13 @@ static void churn(uint32_t fan_kind)
         node->text = round % 97 ? text + 20 : NULL;
         node->undeclared = round % 29 ? NULL : node->text;
         fan[1 + round * 7 % FAN] = node;
-        fan[0] = round % 3 ? NULL : node;
+        if (round % 50 == 0) {
+            struct node **const wide = allocate(WIDE * sizeof *wide, SNUG_KIND_REFS);
+
+            CHECK(wide);
+            memcpy(wide, fan + FAN - WIDE, WIDE * sizeof *wide);
+            fan[0] = (struct node *)wide;
+        }
         CHECK(round % 100 != 99 || !allocate(sizeof region - 1000, SNUG_KIND_BYTES));
     }
 

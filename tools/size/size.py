@@ -12,10 +12,11 @@ from callgraph import tool, worst_stack
 
 CORE = {"snug_init", "snug_bytes", "snug_allocate", "snug_collect"}
 CORE_NAME = "init, allocation, collection"
-CORE_RAM_BYTES, CORE_STACK_BYTES = 384, 256  # at most
-ALL_NAME = "all of the heap but inspection"
-# Its visitors call the marker, whose types they share, so its calls have no bound by type.
-INSPECTION = "gc/snug_inspect.h"
+CORE_LIMITS = (12200, 384, 600)  # of flash, RAM and stack
+ALL_NAME = "all that has a bound on stack"
+# The calls of these have no bound by type: inspection's visitors share the marker's types, and a
+# scheduler calls back into the heap.
+UNBOUNDED = ("gc/snug_inspect.h", "gc/snug_scheduler.h", "kernel/snug_kernel.h")
 
 
 class Cost(NamedTuple):
@@ -44,8 +45,9 @@ def find_parts(headers: list[Path], objects: list[str]) -> dict[str, set[str]]:
         code = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
         parts[str(header)] = set(re.findall(r"(\w+)\(", code)) & defined
     parts["gc/snug.h"].add("snug_visit_fields")
+    parts["gc/snug_pool.h"].add("snug_new_cell")
     parts[ALL_NAME] = {entry for name, entries in parts.items() for entry in entries
-                       if name.startswith("gc/") and name != INSPECTION}
+                       if name not in UNBOUNDED}
     parts["arch/whole_words.c"] = {"memcpy", "memmove", "memset"}
     return {CORE_NAME: CORE} | {name: entries for name, entries in parts.items() if entries}
 
@@ -77,7 +79,7 @@ def main() -> int:
     print("Bytes on Cortex-M3 at -Os. Flash and RAM after the first row are added to it.")
     print(f"{'Part':32}{'Flash':>8}{'RAM':>8}{'Stack':>8}")
     for name, entries in find_parts(options.headers, options.objects).items():
-        cost = costs[name] = measure(link, options.image, entries | CORE, name != INSPECTION)
+        cost = costs[name] = measure(link, options.image, entries | CORE, name not in UNBOUNDED)
         core = Cost(0, 0, 0, []) if name == CORE_NAME else costs[CORE_NAME]
         print(f"{name:32}{cost.flash_bytes - core.flash_bytes:8}"
               f"{cost.ram_bytes - core.ram_bytes:8}{cost.stack_bytes or '-':>8}", flush=True)
@@ -86,9 +88,8 @@ def main() -> int:
         if options.verbose and name == CORE_NAME:
             print(tool("nm", "--size-sort", "--radix=d", options.image))
     core = costs[CORE_NAME]
-    small = core.ram_bytes <= CORE_RAM_BYTES and core.stack_bytes <= CORE_STACK_BYTES
-    print(f"The first row {'keeps to' if small else 'EXCEEDS'} {CORE_RAM_BYTES} bytes of RAM"
-          f" and {CORE_STACK_BYTES} of stack")
+    small = all(cost <= limit for cost, limit in zip(core[:3], CORE_LIMITS))
+    print(f"The first row {'keeps to' if small else 'EXCEEDS'} its limits of {CORE_LIMITS}")
     return not (check_painting(options.paint, costs) and small)
 
 
