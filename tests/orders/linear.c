@@ -274,7 +274,8 @@ static unsigned feeds;
 
 static void feed(void)
 {
-    CHECK(!snug_linearise(NULL).rounds && !snug_new(cell));
+    /* The first call comes before the pool has put its ready cells away. */
+    CHECK(!snug_linearise(NULL).rounds && (!feeds || !snug_new(cell)));
     feeds++;
 }
 
