@@ -8,7 +8,7 @@ enum snug_range_use {
     SNUG_USE_SCAN,
     SNUG_USE_ROOTS,
     SNUG_USE_SKIP,
-    SNUG_USE_REGION = SNUG_USE_SKIP,
+    SNUG_USE_REGION, /* skipped too, and not even the checked build may read it */
 };
 
 void snug_insert_range(struct snug_range *range, snug_address from, snug_address to,

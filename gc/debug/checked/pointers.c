@@ -155,9 +155,9 @@ static bool is_programs_range(const struct snug_range *range)
             return false;
         }
     }
-    /* A feature's state holds the record of its range, and a region ends in its space. */
+    /* A feature's state holds the record of its range. */
     return (snug_address)range - range->from >= range->to - range->from &&
-           !snug_space_of(range->from) && !snug_space_of(range->to - SNUG_GRANULE_BYTES);
+           !snug_space_of(range->from);
 }
 
 void snug_check_pointers(bool dead, bool moving)
