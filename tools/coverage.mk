@@ -1,18 +1,16 @@
 # Whether the tests bite: coverage of gc/, and planted faults.
 
-# With no optimiser and nothing inlined, it compiles quickly, and each branch of the source exists
-# once. The helpers that scrub the stack need their frames as tight as an optimiser makes them.
+# The heap has no optimiser and nothing inlined, so that each branch of its source exists once. The
+# tests are built as usual.
 $(call config,unoptimised)
-unoptimised.opt := -O0
 unoptimised.sanitize := none
-unoptimised.cflags = -Dalways_inline=unused $(if $(filter %/support.c,$(source)),-O2 -fno-inline)
+unoptimised.cflags = $(if $(filter gc/%,$(source)),-O0 -Dalways_inline=unused)
 
 # The checked build talks to AddressSanitizer's library if that is linked.
 $(call config,counted)
-counted.opt := $(unoptimised.opt)
 counted.sanitize := none
-counted.cflags = $(unoptimised.cflags) --coverage
-counted.ldflags = $(if $(filter checked stress,$(configs)),-fsanitize=address)
+counted.cflags = $(unoptimised.cflags) $(if $(filter gc/%,$(source)),--coverage)
+counted.ldflags = --coverage $(if $(filter checked stress,$(configs)),-fsanitize=address)
 
 # Each host test runs once more, counted, with whichever options of the heap it had. It runs at 64
 # bits, since at 32 the checksums that counting adds to static data would pin objects by chance.

@@ -55,7 +55,7 @@ static void a_slot_that_is_being_copied_needs_only_patience(void)
     roots[3] = node;
     pretence.registers[0] = (uintptr_t)&roots[3];
     snug_print_out_of_memory(output, 6000);
-    EXPECT("which a preempted task may be copying\n      to let it move: try again later");
+    EXPECT("which a task may be writing or copying\n      to let it move: try again later");
 }
 
 static void a_fixed_block_in_the_way_is_named_once(void)

@@ -160,7 +160,7 @@ static void drop_the_dead(void)
     struct object *kept = world.objects;
 
     for (EACH_OBJECT(object)) {
-        if (object->target && !object->freed) {
+        if (object->target) {
             *kept++ = *object;
         }
     }
@@ -334,6 +334,11 @@ bool settle(const void *fresh)
     follow_collection();
     if (!world.collected) {
         return false;
+    }
+    for (size_t i = world.count; i-- > 0;) {
+        if (world.objects[i].freed) {
+            remove_object(&world.objects[i]);
+        }
     }
     take_census(fresh);
     world.collected = false;

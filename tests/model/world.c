@@ -406,7 +406,7 @@ void set_size(struct object *object, size_t data_bytes)
                                  : data_bytes + (touches_next(object) ? 0 : WORD_BYTES));
     if (object->fixed) {
         snug_walk(note_size, object);
-        CHECK(object->size_bytes - least_bytes <= least_bytes / 4 + 4 * WORD_BYTES);
+        CHECK(object->size_bytes - least_bytes <= 8 * WORD_BYTES + 8);
     }
     CHECK_EQ(usable_bytes, object->cell || SNUG_CHECKED ? data_bytes : object->size_bytes - 4);
 
