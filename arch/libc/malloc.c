@@ -15,13 +15,13 @@
 #include <string.h>
 
 /* The library makes calls of these after link-time optimisation has dropped unused functions. */
-#define ENTRY __attribute__((used))
+#define MALLOC_ENTRY __attribute__((used))
 
 enum {
     PAGE_BYTES = 4096 /* what both libraries take a page to be */
 };
 
-ENTRY const char snug_malloc = 0;
+MALLOC_ENTRY const char snug_malloc = 0;
 
 SNUG_INLINE void *or_no_memory(void *block)
 {
@@ -41,22 +41,22 @@ static void *allocate(size_t size)
     return or_no_memory(snug_malloc_with(size, 0));
 }
 
-ENTRY void *malloc(size_t size)
+MALLOC_ENTRY void *malloc(size_t size)
 {
     return snug_malloc_or(size, allocate);
 }
 
-ENTRY void free(void *block)
+MALLOC_ENTRY void free(void *block)
 {
     snug_free(block);
 }
 
-ENTRY void cfree(void *block)
+MALLOC_ENTRY void cfree(void *block)
 {
     snug_free(block);
 }
 
-ENTRY void *calloc(size_t count, size_t size)
+MALLOC_ENTRY void *calloc(size_t count, size_t size)
 {
     size_t total;
     void *const block = malloc(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
@@ -64,7 +64,7 @@ ENTRY void *calloc(size_t count, size_t size)
     return block ? memset(block, 0, total) : NULL;
 }
 
-ENTRY void *realloc(void *block, size_t size)
+MALLOC_ENTRY void *realloc(void *block, size_t size)
 {
     snug_malloc_adopt();
     if (block && !size) {
@@ -74,7 +74,7 @@ ENTRY void *realloc(void *block, size_t size)
     return or_no_memory(snug_fixed_resize(block, size));
 }
 
-ENTRY void *memalign(size_t alignment, size_t size)
+MALLOC_ENTRY void *memalign(size_t alignment, size_t size)
 {
     if (!is_power_of_two(alignment)) {
         errno = EINVAL;
@@ -83,12 +83,12 @@ ENTRY void *memalign(size_t alignment, size_t size)
     return or_no_memory(snug_malloc_with(size, alignment));
 }
 
-ENTRY void *aligned_alloc(size_t alignment, size_t size)
+MALLOC_ENTRY void *aligned_alloc(size_t alignment, size_t size)
 {
     return memalign(alignment, size);
 }
 
-ENTRY int posix_memalign(void **result, size_t alignment, size_t size)
+MALLOC_ENTRY int posix_memalign(void **result, size_t alignment, size_t size)
 {
     if (!is_power_of_two(alignment) || alignment < sizeof(void *)) {
         return EINVAL;
@@ -102,25 +102,25 @@ ENTRY int posix_memalign(void **result, size_t alignment, size_t size)
     return 0;
 }
 
-ENTRY void *valloc(size_t size)
+MALLOC_ENTRY void *valloc(size_t size)
 {
     return memalign(PAGE_BYTES, size);
 }
 
-ENTRY void *pvalloc(size_t size)
+MALLOC_ENTRY void *pvalloc(size_t size)
 {
     const size_t pages = size / PAGE_BYTES + (size % PAGE_BYTES != 0);
 
     return valloc(snug_array_bytes(0, pages, PAGE_BYTES));
 }
 
-ENTRY size_t malloc_usable_size(void *block)
+MALLOC_ENTRY size_t malloc_usable_size(void *block)
 {
     return snug_size(block);
 }
 
 /* Collected objects, dead or alive, count as in use. */
-ENTRY struct mallinfo mallinfo(void)
+MALLOC_ENTRY struct mallinfo mallinfo(void)
 {
     snug_malloc_adopt();
 
@@ -132,7 +132,7 @@ ENTRY struct mallinfo mallinfo(void)
     };
 }
 
-ENTRY void malloc_stats(void)
+MALLOC_ENTRY void malloc_stats(void)
 {
     const struct mallinfo info = mallinfo();
 
@@ -141,13 +141,13 @@ ENTRY void malloc_stats(void)
 }
 
 /* There are no options, and no system to give memory back to. */
-ENTRY int mallopt(int option, int value)
+MALLOC_ENTRY int mallopt(int option, int value)
 {
     (void)option, (void)value;
     return 0;
 }
 
-ENTRY int malloc_trim(size_t keep)
+MALLOC_ENTRY int malloc_trim(size_t keep)
 {
     (void)keep;
     return 0;
@@ -164,71 +164,71 @@ static void *report(struct _reent *state, void *block)
     return block;
 }
 
-ENTRY void *_malloc_r(struct _reent *state, size_t size)
+MALLOC_ENTRY void *_malloc_r(struct _reent *state, size_t size)
 {
     return report(state, malloc(size));
 }
 
-ENTRY void *_calloc_r(struct _reent *state, size_t count, size_t size)
+MALLOC_ENTRY void *_calloc_r(struct _reent *state, size_t count, size_t size)
 {
     return report(state, calloc(count, size));
 }
 
-ENTRY void *_realloc_r(struct _reent *state, void *block, size_t size)
+MALLOC_ENTRY void *_realloc_r(struct _reent *state, void *block, size_t size)
 {
     void *const result = realloc(block, size);
 
     return size ? report(state, result) : result;
 }
 
-ENTRY void *_memalign_r(struct _reent *state, size_t alignment, size_t size)
+MALLOC_ENTRY void *_memalign_r(struct _reent *state, size_t alignment, size_t size)
 {
     return report(state, memalign(alignment, size));
 }
 
-ENTRY void *_valloc_r(struct _reent *state, size_t size)
+MALLOC_ENTRY void *_valloc_r(struct _reent *state, size_t size)
 {
     return report(state, valloc(size));
 }
 
-ENTRY void *_pvalloc_r(struct _reent *state, size_t size)
+MALLOC_ENTRY void *_pvalloc_r(struct _reent *state, size_t size)
 {
     return report(state, pvalloc(size));
 }
 
 #define STATE __attribute__((unused)) struct _reent *state
 
-ENTRY void _free_r(STATE, void *block)
+MALLOC_ENTRY void _free_r(STATE, void *block)
 {
     snug_free(block);
 }
 
-ENTRY void _cfree_r(STATE, void *block)
+MALLOC_ENTRY void _cfree_r(STATE, void *block)
 {
     snug_free(block);
 }
 
-ENTRY size_t _malloc_usable_size_r(STATE, void *block)
+MALLOC_ENTRY size_t _malloc_usable_size_r(STATE, void *block)
 {
     return snug_size(block);
 }
 
-ENTRY struct mallinfo _mallinfo_r(STATE)
+MALLOC_ENTRY struct mallinfo _mallinfo_r(STATE)
 {
     return mallinfo();
 }
 
-ENTRY void _malloc_stats_r(STATE)
+MALLOC_ENTRY void _malloc_stats_r(STATE)
 {
     malloc_stats();
 }
 
-ENTRY int _mallopt_r(STATE, int option, int value)
+MALLOC_ENTRY int _mallopt_r(STATE, int option, int value)
 {
     return mallopt(option, value);
 }
 
-ENTRY int _malloc_trim_r(STATE, size_t keep)
+MALLOC_ENTRY int _malloc_trim_r(STATE, size_t keep)
 {
     return malloc_trim(keep);
 }

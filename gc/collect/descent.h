@@ -24,7 +24,7 @@ SNUG_STEP struct descent begin_descent(const struct snug_space *space)
 
 /* Steps to the next block that has a start, and returns false at the bottom of the window. With
  * `clears`, it takes the marks out of `unreached` as it reads them. */
-SNUG_STEP bool descend(struct descent *at, snug_address bottom, int32_t steps, bool clears)
+SNUG_STEP bool step_down(struct descent *at, snug_address bottom, int32_t steps, bool clears)
 {
     if (SNUG_LIKELY(at->starts)) {
         at->above = snug_lowest(at->origin, at->starts);

@@ -22,7 +22,7 @@ SNUG_STEP void set_new_start(struct snug_block *blocks, snug_address address)
 }
 
 /* Copies the object, with its header, up by `distance`. */
-SNUG_STEP void copy_up(struct snug_extent object, size_t distance)
+SNUG_STEP void copy_object_up(struct snug_extent object, size_t distance)
 {
     const snug_header *const first = snug_header_of(object.from);
     const snug_header *from = snug_header_of(object.to);
@@ -47,7 +47,7 @@ static SNUG_FAST void copy_up_in_parts(struct snug_extent object, size_t distanc
             (object.to - object.from) / 32 > most ? 32 * most : object.to - object.from;
 
         (void)snug_pace((int32_t)(part / 32));
-        copy_up((struct snug_extent){object.to - part, object.to}, distance);
+        copy_object_up((struct snug_extent){object.to - part, object.to}, distance);
         object.to -= part;
     }
 }
@@ -90,10 +90,10 @@ static SNUG_FAST void move_objects(struct snug_space *space, struct snug_extent 
             if (SNUG_UNLIKELY(object.to - object.from > PART_BYTES)) {
                 copy_up_in_parts(object, distance);
             } else {
-                copy_up(object, distance);
+                copy_object_up(object, distance);
             }
         }
-    } while (descend(&at, space->from, 44, true));
+    } while (step_down(&at, space->from, 44, true));
 }
 
 /* The fillers among `starts`, in the block at `origin`. */

@@ -196,12 +196,12 @@ static void follow_slots(snug_word *slot, snug_word *end)
 }
 
 /* With this, features show what they keep, and not their weak links. */
-static void pass_over_words(const snug_word *from, const snug_word *to)
+static void ignore_words(const snug_word *from, const snug_word *to)
 {
     (void)from, (void)to;
 }
 
-static const struct snug_visitor follower = {.words = pass_over_words, .slots = follow_slots};
+static const struct snug_visitor follower = {.words = ignore_words, .slots = follow_slots};
 
 /* Goes on from an item that this round does not place. */
 static void follow_item(struct snug_extent item)

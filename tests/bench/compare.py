@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from tables import Table, conclude
-from yardstick import HERE, build_plugin, build_snug, heap_for, runner
+from yardstick import (HERE, build_plugin, build_snug, build_two_files, code_bytes, heap_for,
+                       runner)
 
 SIX = runner.WORKLOADS[:6]
 # Each is about 2% short of what was measured.
@@ -109,6 +110,18 @@ def conditions(bench, pool):
     return Table("conditions", "Cycles per object", rows), verdicts
 
 
+def two_files(bench, pool):
+    image = build_two_files(bench.folder)
+    fastest = best_peers("cycles_per_object")
+    rows = [["Built from", "Ratio", "Bytes of code"]]
+    for label, each in (("`gc/*.c`", bench.snug), ("`snug.c`", image)):
+        rows.append([label, speed_row(bench, pool, each, fastest)[1], code_bytes(each)])
+    changes = [two / many - 1 for many, two in zip(rows[1][1:], rows[2][1:])]
+    return Table("two files", "The heap as two files", rows), [
+        (f"two files change the {what} by {change:+.1%} (at most 3%)", abs(change) <= 0.03)
+        for what, change in zip(("speed", "size"), changes)]
+
+
 def shapes(bench, pool):
     counting = build_snug(bench.folder, "-DREPORT_RESCANS", name="counting")
     rows = [["One collection and slide", "Cycles per live object", "Rescans"]]
@@ -137,7 +150,7 @@ def run_parts(parts, bench, pool):
 
 def main():
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cpu_count()) as pool:
-        parts = [against_peers, conditions, shapes]
+        parts = [against_peers, conditions, two_files, shapes]
         return conclude(run_parts(parts, Bench(Path(folder)), pool)[1])
 
 

@@ -26,6 +26,18 @@ def build_snug(folder, *flags, name="snug"):
     return runner.build(folder / f"{name}.elf", HERE / "snug", [*sources, *flags])
 
 
+def build_two_files(folder):
+    subprocess.run([HERE.parent.parent / "tools/amalgamate.py", folder], check=True)
+    options = [word for word in (HERE / "snug/flags").read_text().split()
+               if word.startswith("-") and not word.startswith("-I")]
+    return runner.build(folder / "two.elf", HERE / "snug",
+                        [*options, f"-I{folder}", folder / "snug.c"])
+
+
+def code_bytes(image):
+    return int(subprocess.check_output(["arm-none-eabi-size", image], text=True).split()[6])
+
+
 def heap_for(workload):
     return SHAPE_HEAP if workload.startswith("collect_") else HEAP
 
