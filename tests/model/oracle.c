@@ -160,7 +160,7 @@ static void drop_the_dead(void)
     struct object *kept = world.objects;
 
     for (EACH_OBJECT(object)) {
-        if (object->target) {
+        if (object->target && !object->freed) {
             *kept++ = *object;
         }
     }
