@@ -9,6 +9,10 @@
 
 #include "../snug_variant.h"
 
+enum {
+    ELEMENT_STEPS = 6 /* to read one tag and find its arm */
+};
+
 static struct {
     struct snug_feature feature;
     const struct snug_visitor *visitor; /* that the members of held objects are shown to */
@@ -35,8 +39,9 @@ SNUG_STEP void show_runs(const struct snug_visitor *visitor, snug_word *at, uint
     }
 }
 
-static void show_members(const struct snug_type *type, const struct snug_visitor *visitor,
-                         snug_address from, snug_address to)
+static SNUG_APART void show_members(const struct snug_type *type,
+                                    const struct snug_visitor *visitor, snug_address from,
+                                    snug_address to)
 {
     const struct snug_variant *const variant = type->layout;
 
@@ -89,8 +94,8 @@ SNUG_STEP uint32_t selected_members(const struct snug_variant *variant, snug_add
     return slots;
 }
 
-static uint32_t without_dangling(const struct snug_visitor *visitor, const snug_word *word,
-                                 uint32_t slots)
+static SNUG_APART uint32_t without_dangling(const struct snug_visitor *visitor,
+                                            const snug_word *word, uint32_t slots)
 {
     for (uint32_t bit = 1U << 31; bit; bit >>= 1, word++) {
         if (slots & bit && visitor->dangles(*word)) {
@@ -100,25 +105,41 @@ static uint32_t without_dangling(const struct snug_visitor *visitor, const snug_
     return slots;
 }
 
-void snug_visit_variant(const struct snug_type *type, const struct snug_visitor *visitor,
-                        snug_address from, snug_address to)
+/* For a type that is not exact: all of one element but its `slots`. */
+static SNUG_APART void show_other_words(const struct snug_visitor *visitor, snug_word *element,
+                                        size_t words, uint32_t slots)
+{
+    show_runs(visitor, element, words < 32 ? ~(slots | ~0U >> words) : ~slots, false);
+    if (words > 32) {
+        visitor->words(element + 32, element + words);
+    }
+}
+
+/* No allocation calls this file, so it attaches when marking first meets a variant. */
+static SNUG_APART void attach_variants(void)
 {
     static const struct snug_hooks hooks = {.roots = show_held_variants};
-    const struct snug_variant *const variant = type->layout;
-    const size_t size = type->size_bytes;
-    const int32_t steps = 2 + (int32_t)(variant->arms_end - variant->arms) / 4;
-    const bool scans = visitor->words && !(type->flags & SNUG_TYPE_IS_EXACT);
-    const size_t head = size < 32 * sizeof(snug_word) ? size : 32 * sizeof(snug_word);
 
-    /* No allocation calls this file, so it attaches when marking first meets a variant. */
-    if (!variants.feature.hooks && snug_heap.phase == SNUG_MARKING) {
+    if (snug_heap.phase == SNUG_MARKING) {
         variants.missed_stacks = snug_attach(&variants.feature, sizeof variants, &hooks);
     }
-    if (visitor->words &&
-        (variants.missed_stacks || snug_has_flag(*snug_header_of(from), SNUG_PINNED))) {
+}
+
+SNUG_FAST void snug_visit_variant(const struct snug_type *type, const struct snug_visitor *visitor,
+                                  snug_address from, snug_address to)
+{
+    const struct snug_variant *const variant = type->layout;
+
+    if (SNUG_UNLIKELY(!variants.feature.hooks)) {
+        attach_variants();
+    }
+    if (SNUG_UNLIKELY(variants.missed_stacks ||
+                      snug_has_flag(*snug_header_of(from), SNUG_PINNED)) &&
+        visitor->words) {
         show_members(type, visitor, from, to);
     }
-    for (; to - from >= size && snug_pace(steps); from += size) {
+    for (; to - from >= type->size_bytes && snug_spend(&snug_heap.credit, ELEMENT_STEPS);
+         from += type->size_bytes) {
         uint32_t slots = selected_members(variant, from);
 
         if (SNUG_UNLIKELY(visitor->dangles)) {
@@ -128,10 +149,9 @@ void snug_visit_variant(const struct snug_type *type, const struct snug_visitor 
         if (visitor->slots) {
             show_runs(visitor, (snug_word *)from, slots, true);
         }
-        if (scans) {
-            show_runs(visitor, (snug_word *)from, ~slots & ~0U << (32 - head / sizeof(snug_word)),
-                      false);
-            snug_visit_words(visitor, from + head, from + size);
+        if (!(type->flags & SNUG_TYPE_IS_EXACT) && visitor->words) {
+            show_other_words(visitor, (snug_word *)from, type->size_bytes / sizeof(snug_word),
+                             slots);
         }
     }
 }

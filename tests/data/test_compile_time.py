@@ -53,6 +53,26 @@ CPP_MISTAKES = [
     ("struct text { char *at; %s }; struct s { text t; }; SNUG_EXACT_TYPE(s, s);",
      "", "text(const text &);", CLASS),
 ]
+VARIANT = """struct s { %s; union { char *p; long n; }; };
+    SNUG_VARIANT_TYPE(s, struct s, tag, (), %s);"""
+MISTAKES += [
+    (VARIANT % ("int tag", "SNUG_WHEN(1, %s)"), "p", "n", FIELD),
+    (VARIANT % ("%s tag", "SNUG_WHEN(1, p)"), "bool", "float", "a tag must be"),
+    (VARIANT % ("long tag, pad[%s]", "SNUG_WHEN(1, p)"), "30", "31", "first 32 words"),
+    ("struct s { char *p; }; static SNUG_VECTOR(%s) r; bool f_s(void); "
+     "bool f_s(void) { return snug_vector_append(&r, r.items, 1); }",
+     "struct s *", "struct s", "use snug_vector_new"),
+]
+# Each gets one error, and no more.
+CLASS_MISTAKES = [
+    ("struct s { explicit s(int); };", "constructor for these arguments"),
+    ("struct s { virtual void f() = 0; };", "no abstract class"),
+    ("struct alignas(16) s { int n; };", "aligned to 8 bytes"),
+    ("using s = int[4];", "use std::array"),
+    ("struct s { long n; SNUG_MEMBERS(s, n); };", FIELD),
+    ("struct s { s *p; long n[31]; SNUG_MEMBERS(s, p); };", "up to 31 words"),
+    ("struct s { s *p; ~s(); SNUG_EXACT_MEMBERS(s, p); };", "only a trivially copyable"),
+]
 UNION = """struct s {
     char *plain, *volatile shared, *list[2];
     union { char *text; long number; } as;
@@ -67,14 +87,15 @@ def compile_text(compiler, text, flags=()):
 
 
 def with_header(text):
-    return f'#include "snug.h"\n{text}\n'
+    header = "snug_data.h" if "VECTOR" in text else "snug.h"
+    return f'#include "{header}"\n#include "snug_variant.h"\n{text}\n'
 
 
 class Declarations(unittest.TestCase):
     def test_each_mistake_is_refused_with_its_reason(self):
         for compiler in COMPILERS:
             mistakes = MISTAKES + (CPP_MISTAKES if "++" in compiler else [])
-            twins = "\n".join(re.sub(r"\b(s|r|text)\b", rf"\g<1>{number}", template % right)
+            twins = "\n".join(re.sub(r"\b(s|r|f_s|text)\b", rf"\g<1>{number}", template % right)
                               for number, (template, right, _, _) in enumerate(mistakes))
             result = compile_text(compiler, with_header(twins))
             self.assertEqual(result.returncode, 0, result.stderr)
@@ -83,6 +104,16 @@ class Declarations(unittest.TestCase):
                     result = compile_text(compiler, with_header(template % wrong))
                     errors = [line for line in result.stderr.splitlines() if "error" in line]
                     self.assertIn(reason, "\n".join(errors))
+
+    def test_a_mistake_with_a_class_gets_one_line(self):
+        for compiler in "g++", "clang++":
+            for text, reason in CLASS_MISTAKES:
+                with self.subTest(compiler=compiler, text=text):
+                    result = compile_text(
+                        compiler, f'#include "snug.hpp"\n{text}\nvoid *p = snug::make<s>();\n')
+                    errors = [line for line in result.stderr.splitlines() if "error:" in line]
+                    self.assertEqual(len(errors), 1, result.stderr)
+                    self.assertIn(reason, errors[0])
 
     def test_an_optimised_build_refuses_a_member_of_a_union(self):
         for compiler, command in COMPILERS.items():

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 SNUG_FLAGS = {"gcc": shlex.split(sys.argv[1]), "clang": shlex.split(sys.argv[2])}
-HEAP = ["gc/heap.c", "gc/collect.c", "gc/allocate.c", "arch/host/heap_port.c"]
+HEAP = ["gc/heap.c", "gc/collect.c", "gc/allocate.c", "gc/data.c", "arch/host/heap_port.c"]
 TYPES = 20
 
 HEADER = '#include "snug.h"\n' + "".join(
@@ -88,6 +88,21 @@ class SharedTypes(unittest.TestCase):
         ]:
             with self.subTest(compilers=compilers):
                 self.share(2, compilers, link)
+
+    def test_a_class_template_has_one_record_for_each_layout(self):
+        files = {"link.hpp": """#include "snug.hpp"
+            template <class T> class Link { T item; Link *next; SNUG_MEMBERS(Link, next); };"""}
+        for i in 0, 1:
+            files[f"use{i}.c"] = f"""#include "link.hpp"
+                extern "C" const void *use{i}() {{
+                    return snug::make<Link<int>>() ? snug::make<Link<char[40]>>() : nullptr;
+                }}"""
+        for compiler, link in [("gcc -Os -flto", "gcc -flto"), ("gcc -O0", "gcc -fuse-ld=lld"),
+                               ("clang -O1 -flto", "clang -fuse-ld=lld")]:
+            with self.subTest(compiler=compiler):
+                cpp = f"{compiler} -xc++ -std=c++17 -fno-exceptions"
+                self.assertEqual(self.build(files, 2, "use0() && use1()", [compiler, cpp, cpp],
+                                            link), "2 1")
 
     def test_two_modules_may_use_one_name(self):
         files = {**node_module(0, 8, "list.h"), **node_module(1, 40, "tree.h")}

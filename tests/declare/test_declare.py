@@ -125,6 +125,16 @@ class Tool(unittest.TestCase):
                    command=ARM)
         self.assertRegex(self.tool("--quiet"), r"\A.*1\.c:3: warning: .* has cookie;.*\n\Z")
 
+    def test_a_member_of_a_union_fails_unless_a_tag_selects_it(self):
+        text = """#include "snug_variant.h"
+            struct s { char tag; union { char *text; char raw[4]; }; union { int *a, *b; }; };
+            SNUG_EXACT_VARIANT_TYPE(good, struct s, tag, (a), SNUG_WHEN(1, text));
+            SNUG_TYPE(bad, struct s, a, text);
+        """
+        self.build(text + MAIN, command="gcc -O0")
+        self.assertRegex(self.tool("--quiet", status=1),
+                         r"\A.*0\.c:4: error: the type bad declares text, in a union.*\n.*: 1\n\Z")
+
     def test_a_type_in_a_header_is_told_of_once(self):
         (self.folder / "shared.h").write_text(INCLUDES + "SNUG_EXACT_TYPE(t, struct port);")
         self.build('#include "shared.h"\n' + MAIN, '#include "shared.h"\n', command="gcc")

@@ -238,7 +238,7 @@ void expect_trap(void (*call)(void))
     signal(SIGILL, on_trap);
     if (!sigsetjmp(escape, 1)) {
         call();
-        CHECK(!"it went on");
+        check_fail(__FILE__, __LINE__, "it went on");
     }
     signal(SIGILL, SIG_DFL);
     snug_host.masked = 0;

@@ -66,7 +66,43 @@ def omitted(declared: Declaration, word_bytes: int) -> Iterator[Slot]:
             variants -= needed
 
 
+def only_pointers(shape: Shape, offset: int) -> bool:
+    """Whether each member of `shape` that lies at `offset` is a pointer."""
+    if shape.element:
+        return only_pointers(shape.element, offset % (shape.element.size or 1))
+    if not shape.members:
+        return shape.word not in (None, Word.INTEGER)
+    # In a struct, a bit-field may seem to overlap its neighbours.
+    return (all if shape.is_union else any)(
+        only_pointers(member.shape, offset - member.offset)
+        for member in shape.members
+        if 0 <= offset - member.offset < member.shape.size
+    )
+
+
+def in_unions(declared: Declaration, word_bytes: int) -> list[str]:
+    """The declared fields that share a word with a number."""
+    shared = {
+        word
+        for offset, field in declared.fields
+        for word in range(offset, offset + field.size, word_bytes)
+        if not only_pointers(declared.shape, word)
+    }
+    found = islice(slots(declared.shape, Slot("")), MAX_SLOTS if shared else 0)
+    return [
+        slot.path
+        for slot in found
+        if slot.word != Word.INTEGER
+        and any(0 <= word - slot.offset < slot.size for word in shared)
+    ]
+
+
 def check_type(declared: Declaration, word_bytes: int, findings: Findings) -> None:
+    if unsafe := in_unions(declared, word_bytes):
+        findings.errors.append(
+            f"{place_of(declared.entry)}: error: the type {declared.name} declares {some(unsafe)}, "
+            "in a union, so a slide may change a number; use SNUG_VARIANT_TYPE"
+        )
     left = list(islice(omitted(declared, word_bytes), MAX_SLOTS))
     if not declared.is_exact:
         if not left and not declared.variants:

@@ -76,7 +76,7 @@ def variant(struct: Struct, fields: list[str], in_unions: list[Slot]) -> list[st
         cases.append(f"SNUG_WHEN({', '.join([guess, *paths])})")
     head = [struct.name, struct.spelling, tags[0].name if tags else "TAG", f"({', '.join(fields)})"]
     return [
-        "If a tag says which member is in use, declare it so instead, with the right values:",
+        "If a tag says which member is in use, write this, with its values and snug_variant.h:",
         *wrap(f"SNUG_VARIANT_TYPE({', '.join(head)},"),
         *(f"    {case}" + (");" if case is cases[-1] else ",") for case in cases),
     ]
