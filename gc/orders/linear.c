@@ -176,7 +176,7 @@ static void descend(void)
         const snug_address next = address_in_field(object.from);
         const snug_address target = take_room(object.to - object.from);
 
-        (void)snug_pace(4);
+        (void)snug_pace(6);
         tour->waiting = next == object.from ? 0 : next;
         if (target) {
             set_field_to(object.from, target);

@@ -20,7 +20,7 @@ SNUG_FAST SNUG_UNCHECKED_READS void snug_visit_one(const struct snug_visitor *vi
         if (*word - from >= span) {
             continue;
         }
-        (void)snug_spend(&snug_heap.credit, 5);
+        (void)snug_spend(&snug_heap.credit, 8);
         if ((int32_t)slots < 0) {
             if (visitor->slots) {
                 visitor->slots(word, word + 1);

@@ -44,7 +44,7 @@ static SNUG_FAST void find_due_finalisers(void)
     *end = NULL;
     for (struct snug_watch *watch = snug_watches.due; watch; watch = watch->next) {
         keep_finaliser(watch);
-        (void)snug_pace(4);
+        (void)snug_pace(14);
         snug_marker.slots((snug_word *)&watch->target, (snug_word *)&watch->target + 1);
     }
     snug_drain();
