@@ -19,7 +19,7 @@ static void narrow_to_dead(struct snug_space *space)
 
     for (; !block->unreached && origin > space->from; block--, origin -= SNUG_BLOCK_BYTES) {
         if (origin % SNUG_PAGE_BYTES == 0) {
-            (void)snug_pace(4);
+            (void)snug_pace(7);
         }
     }
 
