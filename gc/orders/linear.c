@@ -198,7 +198,7 @@ static void follow_slots(snug_word *slot, snug_word *end)
 /* With this, features show what they keep, and not their weak links. */
 static void ignore_words(const snug_word *from, const snug_word *to)
 {
-    (void)from, (void)to;
+    (void)snug_pace(to - from < snug_heap.batch ? (int32_t)(to - from) : snug_heap.batch);
 }
 
 static const struct snug_visitor follower = {.words = ignore_words, .slots = follow_slots};
