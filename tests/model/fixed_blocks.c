@@ -111,7 +111,7 @@ void resize_fixed_block(void)
     object_at(was.address)->freed = moved;
     end_call(moved ? result : NULL);
     if (!result) {
-        CHECK(bytes > was.usable_bytes);
+        CHECK(bytes > was.usable_bytes || SNUG_CHECKED); /* which always copies */
         return;
     }
 
