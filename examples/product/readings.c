@@ -101,7 +101,6 @@ static void on_sensor_interrupt(void)
     frame->number = frames_made++;
     memset(frame->samples, sample(frame->number), SAMPLES);
     frames_lost += !os_send(frames, frame, 0);
-    HANDED_OVER(frame);
 }
 
 static struct reading *decode(const struct frame *frame)
@@ -129,6 +128,7 @@ static void sensor_task(void *unused)
     for (;;) {
         struct frame *const frame = os_receive(frames, OS_FOREVER);
 
+        HANDED_OVER(frame);
         (void)os_send(readings, decode(frame), OS_FOREVER);
         DROP(frame);
         refill();
