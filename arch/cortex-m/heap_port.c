@@ -4,14 +4,12 @@
 #ifdef SNUG_PORT_CORTEX_M
 #include "core.h"
 
-#ifdef SNUG_CORE_NUMBER_ADDRESS
-#include "snug.h"
+__attribute__((noreturn)) void snug_panic(const char *what, const void *where);
 
 void snug_port_second_core(void)
 {
     snug_panic("a second core used the heap: keep all its calls to core 0", NULL);
 }
-#endif
 
 /* The compiler sees no call in a naked function, so it assumes that `work` changes any memory
  * and every register that a call may. Each push is a multiple of 8 bytes, and holds no register

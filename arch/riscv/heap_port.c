@@ -9,6 +9,13 @@
 
 volatile uint32_t snug_riscv_trap_depth;
 
+__attribute__((noreturn)) void snug_panic(const char *what, const void *where);
+
+void snug_port_second_core(void)
+{
+    snug_panic("a second core used the heap: keep all its calls to SNUG_RISCV_HART", NULL);
+}
+
 /* The compiler sees no call in a naked function, so it assumes that `work` changes any memory
  * and every register that a call may. */
 __attribute__((naked, noinline)) void *snug_port_enter(__attribute__((unused)) uintptr_t a,

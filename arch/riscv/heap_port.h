@@ -27,8 +27,22 @@ static inline __attribute__((always_inline)) void snug_port_restore(uint32_t sta
     __asm__ volatile("csrs mstatus, %0" : : "r"(state) : "memory");
 }
 
+/* The one hart that may use the heap. */
+#ifndef SNUG_RISCV_HART
+#define SNUG_RISCV_HART 0
+#endif
+
+__attribute__((noreturn)) void snug_port_second_core(void);
+
+/* Every call of the heap asks this, so it is also where another hart is stopped. */
 static inline __attribute__((always_inline)) uint32_t snug_port_in_interrupt(void)
 {
+    uint32_t hart;
+
+    __asm__("csrr %0, mhartid" : "=r"(hart));
+    if (__builtin_expect(hart != SNUG_RISCV_HART, 0)) {
+        snug_port_second_core();
+    }
     return snug_riscv_trap_depth;
 }
 

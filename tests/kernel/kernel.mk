@@ -23,6 +23,11 @@ kernel_stack_use.uses += kernel
 $(call test,kernel_stack_use,microbit mps2-an386 virt)
 $(call test,kernel_stack_use,mps2-an385,default O0 O2 checked)
 
+# The address is that of Cortex-M's CPUID register, which is never 0.
+$(call program,kernel_second_core,tests/kernel/second_core.c)
+kernel_second_core.cflags := -DSNUG_RISCV_HART=1 -DSNUG_CORE_NUMBER_ADDRESS=0xE000ED00U
+$(call test,kernel_second_core,mps2-an385 virt)
+
 kernel_fp_boards := $(foreach name,$(EMULATED),$(if $(findstring abi=hard,$($(name).cpu)),$(name)))
 $(call kernel_test,floating,floating,$(kernel_fp_boards))
 
