@@ -28,7 +28,9 @@ extern "C" {
 /* ---- Tasks ---- */
 
 /* The stack that an allocation takes when it waits and collects. */
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && defined(SNUG_PORT_RISCV)
+#define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 1792U : 1280U)
+#elif defined(__OPTIMIZE__)
 #define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 1280U : 896U)
 #else
 #define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 3072U : 2048U)

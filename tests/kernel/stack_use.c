@@ -154,7 +154,8 @@ static void every_feature_keeps_to_the_heaps_share_of_a_stack(void)
         (size_t)((char *)user.stack_top - (char *)user.stack_limit) - snug_task_stack_unused(&user);
 
     check_note("stack bytes used", used);
-    CHECK(snug_stats().slides > 0 && used <= SNUG_HEAP_STACK_BYTES);
+    CHECK(snug_stats().slides > 0 &&
+          used <= SNUG_STACK_BYTES(SNUG_HEAP_STACK_BYTES) - SNUG_STACK_GUARD_BYTES);
 }
 
 int main(void)
