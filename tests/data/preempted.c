@@ -62,21 +62,27 @@ static void check_values(void)
     }
 }
 
-#define IN_ORDER(first, second)              \
-    (first);                                 \
-    __atomic_signal_fence(__ATOMIC_SEQ_CST); \
-    (second)
+/* Overwrites the registers that a store has used. A preempted task's registers protect the words
+ * that they point to in any case, so only then does a variant depend on its holder. */
+static __attribute__((noinline)) void overwrite(int a, int b, int c, int d)
+{
+    __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d) : : "memory");
+}
 
-/* The value becomes the only way to the node, and no register keeps a copy. */
+static void (*const volatile overwrite_registers)(int, int, int, int) = overwrite;
+
+#define IN_ORDER(first, second) ((first), overwrite_registers(0, 0, 0, 0), (second))
+
+/* The value becomes the only way to the node. */
 static __attribute__((noinline)) void give_node(struct value *value)
 {
-    IN_ORDER(value->as.node = results[0], results[0] = NULL);
-    __asm__ volatile("" : : "r"(0), "r"(1), "r"(2), "r"(3) : "memory");
+    value->as.node = results[0];
+    results[0] = NULL;
 }
 
 static void pointer_then_tag(void)
 {
-    struct value *const value = &values.items[1];
+    struct value *volatile const value = &values.items[1];
 
     IN_ORDER(give_node(value), value->kind = NODE);
 }
@@ -86,22 +92,16 @@ static void tag_then_pointer(void)
     IN_ORDER(values.items[1].kind = NODE, give_node(&values.items[1]));
 }
 
-static __attribute__((noinline)) void give_number(struct value *value)
-{
-    value->as.number = lookalike;
-    __asm__ volatile("" : : "r"(0), "r"(1), "r"(2), "r"(3) : "memory");
-}
-
 static void number_then_tag(void)
 {
-    struct value *const value = &values.items[2];
+    struct value *volatile const value = &values.items[2];
 
-    IN_ORDER(give_number(value), value->kind = NUMBER);
+    IN_ORDER(value->as.number = lookalike, value->kind = NUMBER);
 }
 
 static void tag_then_number(void)
 {
-    IN_ORDER(values.items[2].kind = NUMBER, give_number(&values.items[2]));
+    IN_ORDER(values.items[2].kind = NUMBER, values.items[2].as.number = lookalike);
 }
 
 static void swap_whole_values(void)
