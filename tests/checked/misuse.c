@@ -166,6 +166,27 @@ static void overruns_blame_the_object_below(void)
                  "write past the end of an object (fixed block of type untyped, in task \"main\")");
 }
 
+static void collect_by_allocating(void)
+{
+    for (const uint32_t before = snug_heap.collections; snug_heap.collections == before;) {
+        CHECK(snug_bytes(40));
+    }
+}
+
+static void minor_collections_run_and_check_old_objects(void)
+{
+    start();
+    root = snug_new_array(node, 20);
+    while (snug_heap.effort != SNUG_MINOR || !snug_heap.collections) {
+        apart(collect_by_allocating);
+        CHECK(snug_heap.collections < 8);
+    }
+    CHECK((uintptr_t)root >= snug_heap.old.from);
+    scribble((struct node *)root + 20, 0, 1);
+    expect_panic(collect_by_allocating,
+                 "write past the end of an object (type node, in task \"main\")");
+}
+
 /* ---- Reclaimed memory ---- */
 
 static void lose_a_node(void)
@@ -524,6 +545,7 @@ int main(void)
     RUN(calls_before_init);
     RUN(one_byte_too_many_at_every_size);
     RUN(overruns_blame_the_object_below);
+    RUN(minor_collections_run_and_check_old_objects);
     RUN(uses_of_reclaimed_memory);
     RUN(uses_of_freed_blocks);
     RUN(stress_exposes_a_stale_copy_of_a_live_pointer);
