@@ -96,31 +96,27 @@ SNUG_STEP bool take_from_next_run(size_t size, bool may_search, uint32_t interru
 }
 
 /* A medium request keeps the run, and is cut from the top of a later hole. */
-SNUG_STEP bool take_from_later_hole(intptr_t granules, uint32_t interrupts, intptr_t *granule)
+SNUG_STEP bool take_from_later_hole(struct snug_hole *hole, intptr_t granules, intptr_t *granule)
 {
-    for (;; snug_port_admit(interrupts)) {
-        struct snug_hole *hole = snug_heap.run.holes;
+    struct snug_hole *const next = hole->next;
+    uint32_t header = (uint32_t)(uintptr_t)next ^ hole->check;
 
-        hole = snug_heap.run.rover < hole ? snug_heap.run.rover : hole;
-        if (SNUG_UNLIKELY(!hole)) {
-            return false;
-        }
-
-        struct snug_hole *const next = hole->next;
-        uint32_t header = (uint32_t)(uintptr_t)next ^ hole->check;
-        if (SNUG_UNLIKELY(header != *snug_header_of((snug_address)hole))) {
-            return false;
-        }
-        header -= (uint32_t)granules;
-        if (header >= SNUG_KIND_FREE + SNUG_LEAST_HOLE_GRANULES) {
-            *snug_header_of((snug_address)hole) = header;
-            hole->check = (uint32_t)(uintptr_t)next ^ header;
-            *granule =
-                (intptr_t)((snug_address)hole / SNUG_GRANULE_BYTES + header - SNUG_KIND_FREE);
-            return true;
-        }
-        snug_heap.run.rover = next;
+    if (SNUG_UNLIKELY(header != *snug_header_of((snug_address)hole))) {
+        snug_heap.run.rover = NULL;
+        return false;
     }
+    header -= (uint32_t)granules;
+
+    intptr_t left = (int32_t)(header - SNUG_KIND_FREE);
+    SNUG_OPAQUE(left);
+    if (SNUG_UNLIKELY(left < SNUG_LEAST_HOLE_GRANULES)) {
+        snug_heap.run.rover = next;
+        return false;
+    }
+    *snug_header_of((snug_address)hole) = header;
+    hole->check = (uint32_t)(uintptr_t)next ^ header;
+    *granule = (intptr_t)((snug_address)hole / SNUG_GRANULE_BYTES) + left;
+    return true;
 }
 
 /* The entries for bytes pass on the size with its header and padding, so that one register tells
@@ -131,14 +127,21 @@ enum {
 
 static SNUG_FAST void *bytes_from_later_hole(size_t padded)
 {
-    const uint32_t interrupts = snug_port_mask();
+    intptr_t granules = (intptr_t)(padded / SNUG_GRANULE_BYTES);
     intptr_t granule;
 
-    if (padded < SNUG_LARGE_GRANULES * SNUG_GRANULE_BYTES &&
-        take_from_later_hole((intptr_t)(padded / SNUG_GRANULE_BYTES), interrupts, &granule)) {
-        return begin_bytes(granule, interrupts);
+    __asm__ volatile("" : "+r"(granules)); /* or it is worked out with interrupts masked */
+    for (bool has_holes = granules < SNUG_LARGE_GRANULES; has_holes;) {
+        const uint32_t interrupts = snug_port_mask();
+        struct snug_hole *hole = snug_heap.run.holes;
+
+        hole = snug_heap.run.rover < hole ? snug_heap.run.rover : hole;
+        has_holes = hole;
+        if (SNUG_LIKELY(has_holes) && take_from_later_hole(hole, granules, &granule)) {
+            return begin_bytes(granule, interrupts);
+        }
+        snug_port_restore(interrupts);
     }
-    snug_port_restore(interrupts);
     return snug_port_enter(padded - PADDING, SNUG_KIND_BYTES, snug_allocate_locked);
 }
 
@@ -239,6 +242,22 @@ static SNUG_FAST void *new_from_next_run(const struct snug_type *type)
     return snug_new_any(type);
 }
 
+/* Masked: takes from the run, or else from the next hole, and looks no further. Interrupts get in
+ * between the steps, which are too long together. */
+SNUG_STEP bool take_without_search(intptr_t granules, uint32_t interrupts, intptr_t *granule)
+{
+    if (take_from_run(granules, granule)) {
+        return true;
+    }
+    snug_port_admit(interrupts);
+    if (!take_from_next_run((size_t)granules * SNUG_GRANULE_BYTES, false, interrupts, granule)) {
+        return false;
+    }
+    snug_heap.run.cursor = *granule + granules;
+    snug_port_admit(interrupts);
+    return take_from_run(granules, granule);
+}
+
 /* One object of a simple type, small enough to clear while masked. */
 SNUG_STEP void *new_simple(const struct snug_type *type, intptr_t granules)
 {
@@ -263,10 +282,32 @@ SNUG_STEP void *new_simple(const struct snug_type *type, intptr_t granules)
     return begin_object(granule, kind, granules, interrupts);
 }
 
-#define DEFINE_ENTRY(granules)                                        \
-    SNUG_FAST void *snug_new_##granules(const struct snug_type *type) \
-    {                                                                 \
-        return new_simple(type, granules);                            \
+SNUG_STEP void *try_simple(const struct snug_type *type, intptr_t granules)
+{
+    uint32_t kind = kind_of_simple(type);
+    intptr_t granule;
+
+    if (SNUG_CHECKED || SNUG_UNLIKELY(!snug_heap.obtain || snug_port_in_interrupt())) {
+        return snug_try_new_any(type);
+    }
+    __asm__ volatile("" : "+r"(kind));
+
+    const uint32_t interrupts = snug_port_mask();
+    if (take_without_search(granules, interrupts, &granule)) {
+        return begin_object(granule, kind, granules, interrupts);
+    }
+    snug_port_restore(interrupts);
+    return NULL;
+}
+
+#define DEFINE_ENTRY(granules)                                            \
+    SNUG_FAST void *snug_new_##granules(const struct snug_type *type)     \
+    {                                                                     \
+        return new_simple(type, granules);                                \
+    }                                                                     \
+    SNUG_FAST void *snug_try_new_##granules(const struct snug_type *type) \
+    {                                                                     \
+        return try_simple(type, granules);                                \
     }
 
 DEFINE_ENTRY(2)
@@ -306,9 +347,7 @@ SNUG_FAST void *snug_try_allocate(size_t data_bytes, uint32_t kind)
     }
 
     const uint32_t interrupts = snug_port_mask();
-    if (!take_from_run((intptr_t)granules, &granule) &&
-        (snug_port_admit(interrupts),
-         !take_from_next_run(granules * SNUG_GRANULE_BYTES, false, interrupts, &granule))) {
+    if (!take_without_search((intptr_t)granules, interrupts, &granule)) {
         snug_port_restore(interrupts);
         return !snug_heap.obtain && lend_first_run(kind) ? snug_try_allocate(data_bytes, kind)
                                                          : NULL;

@@ -26,6 +26,10 @@ void *snug_new_3(const struct snug_type *type) SNUG_AS_BUILT(snug_new_3);
 void *snug_new_4(const struct snug_type *type) SNUG_AS_BUILT(snug_new_4);
 void *snug_new_5(const struct snug_type *type) SNUG_AS_BUILT(snug_new_5);
 void *snug_new_any(const struct snug_type *type) SNUG_AS_BUILT(snug_new_any);
+void *snug_try_new_2(const struct snug_type *type) SNUG_AS_BUILT(snug_try_new_2);
+void *snug_try_new_3(const struct snug_type *type) SNUG_AS_BUILT(snug_try_new_3);
+void *snug_try_new_4(const struct snug_type *type) SNUG_AS_BUILT(snug_try_new_4);
+void *snug_try_new_5(const struct snug_type *type) SNUG_AS_BUILT(snug_try_new_5);
 void *snug_try_new_any(const struct snug_type *type) SNUG_AS_BUILT(snug_try_new_any);
 void *snug_new_cell(const struct snug_type *type) SNUG_AS_BUILT(snug_new_cell);
 void *snug_try_new_cell(const struct snug_type *type) SNUG_AS_BUILT(snug_try_new_cell);
@@ -36,15 +40,15 @@ enum snug_entry {
     SNUG_ENTRY_CELL = -1,
 };
 
-#define SNUG_NEW_ENTRY(entry)                               \
-    ((int)(entry) == 2                      ? snug_new_2    \
-     : (int)(entry) == 3                    ? snug_new_3    \
-     : (int)(entry) == 4                    ? snug_new_4    \
-     : (int)(entry) == 5                    ? snug_new_5    \
-     : (int)(entry) == (int)SNUG_ENTRY_CELL ? snug_new_cell \
-                                            : snug_new_any)
-#define SNUG_TRY_ENTRY(entry) \
-    ((int)(entry) == (int)SNUG_ENTRY_CELL ? snug_try_new_cell : snug_try_new_any)
+#define SNUG_ENTRY_OF(call, entry)                        \
+    ((int)(entry) == 2                      ? call##_2    \
+     : (int)(entry) == 3                    ? call##_3    \
+     : (int)(entry) == 4                    ? call##_4    \
+     : (int)(entry) == 5                    ? call##_5    \
+     : (int)(entry) == (int)SNUG_ENTRY_CELL ? call##_cell \
+                                            : call##_any)
+#define SNUG_NEW_ENTRY(entry) SNUG_ENTRY_OF(snug_new, entry)
+#define SNUG_TRY_ENTRY(entry) SNUG_ENTRY_OF(snug_try_new, entry)
 
 /* `fixed + count * element`, or a size that no heap can serve if that would wrap. */
 SNUG_INLINE size_t snug_array_bytes(size_t fixed, size_t count, size_t element)
