@@ -15,6 +15,7 @@
 #include "../heap/search.h"
 
 enum {
+    WORDS_IN_A_STEP = 4, /* of an old object, since few of them point to a young one */
     MOST_MINOR_ROUNDS = 31,
     MOST_STRIKES = 4,          /* minor collections in a row that free a quarter less */
     USEFUL_HOLE_GRANULES = 16, /* such a hole ends the dense part */
@@ -31,7 +32,8 @@ SNUG_STEP bool is_declared_word(uint32_t header, intptr_t i)
 
 /* Marks what the declared slots of `object` lead to. Returns false at anything more unusual. */
 SNUG_STEP SNUG_UNCHECKED_READS bool mark_from_old(snug_address object, intptr_t i,
-                                                  struct window window, snug_address **top)
+                                                  struct window window, snug_address **top,
+                                                  int32_t *credit)
 {
     snug_address word;
 
@@ -39,6 +41,7 @@ SNUG_STEP SNUG_UNCHECKED_READS bool mark_from_old(snug_address object, intptr_t 
         if (SNUG_LIKELY(!next_pointer(object, &i, &word, window.from, window.span))) {
             break;
         }
+        *credit -= WORDS_IN_A_STEP;
         if (SNUG_UNLIKELY(!is_declared_word(*snug_header_of(object), i))) {
             return false;
         }
@@ -62,8 +65,9 @@ static SNUG_FAST SNUG_UNCHECKED_READS int32_t push_some_old(int32_t credit)
     do {
         const intptr_t last_word = (intptr_t)(*snug_header_of(old) % (1 << SNUG_LINK_SHIFT)) - 1;
 
-        credit -= (int32_t)last_word + 2;
-        is_done = SNUG_LIKELY(last_word >= 0) && mark_from_old(old, last_word, window, &top);
+        credit -= (int32_t)last_word + WORDS_IN_A_STEP;
+        is_done =
+            SNUG_LIKELY(last_word >= 0) && mark_from_old(old, last_word, window, &top, &credit);
         if (SNUG_UNLIKELY(!is_done)) {
             *++top = old;
             is_done = top < STACK_HALF_FULL;
@@ -82,10 +86,10 @@ bool snug_push_old(void)
         return false;
     }
 
-    const int32_t lent = snug_heap.batch / 2;
-
     if (!snug_heap.space.next) {
-        snug_heap.credit -= lent - push_some_old(lent);
+        /* Its last object may overdraw. */
+        snug_heap.credit =
+            push_some_old(snug_heap.credit * (WORDS_IN_A_STEP - 1)) / WORDS_IN_A_STEP;
         return true;
     }
     /* mark_from_old sees only the first space. */
@@ -181,7 +185,7 @@ void snug_age(void)
             dense = (snug_address)hole + granules * SNUG_GRANULE_BYTES;
             break;
         }
-        (void)snug_pace(1);
+        (void)snug_pace(2);
     }
 
     const snug_address from = dense > old->dense ? dense : old->dense;
@@ -193,6 +197,7 @@ void snug_age(void)
 
         while (hole != space->holes && (snug_address)space->holes >= first) {
             space->holes = space->holes->next;
+            (void)snug_pace(2);
         }
         old->free_granules = space->free_granules;
         old->rounds = old->strikes = 0;

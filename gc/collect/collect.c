@@ -21,7 +21,10 @@ void snug_begin_collection(enum snug_effort effort)
     snug_heap.effort = (uint8_t)effort;
     snug_heap.credit = snug_heap.batch;
     tell_scheduler(true);
-    /* Marking that gave way may have left objects grey. */
+    /* Marking that gave way may have left notes, and objects grey. */
+    SNUG_EACH_SPACE(space) {
+        snug_forget_searches(space);
+    }
     while (snug_heap.mark_top = snug_heap.mark_stack, snug_rescan()) {
     }
     if (snug_heap.phase == SNUG_MARKING) {
@@ -56,9 +59,6 @@ void snug_end_collection(bool reclaimed)
     snug_notify(SNUG_ON_END);
     if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
         snug_heap.peak_live_bytes = snug_heap.live_bytes;
-    }
-    SNUG_EACH_SPACE(space) {
-        snug_forget_searches(space);
     }
     snug_heap.phase = SNUG_AT_REST;
     tell_scheduler(false);

@@ -19,6 +19,7 @@ SNUG_STEP struct descent begin_descent(const struct snug_space *space)
     struct snug_block *const block = snug_block_of(space, top);
     const uint32_t starts = block->starts & snug_bits_before(top);
 
+    (void)snug_pace(SNUG_SHORT_BATCH);
     return (struct descent){block, snug_block_origin(top), starts, starts & ~block->unreached, top};
 }
 

@@ -14,8 +14,7 @@ static SNUG_APART snug_address reach_inside(struct snug_space *space, snug_addre
     const uint32_t header = *snug_header_of(item);
     const bool is_new = !snug_is_reached(space, item);
 
-    (void)snug_pace(6);
-    if (snug_is_free(header)) {
+    if (!snug_pace(8) || snug_is_free(header)) {
         return 0;
     }
     snug_keep(space, item);
@@ -47,7 +46,7 @@ static SNUG_APART void finish_object(const struct snug_place *at)
     if (snug_heap.mark_top > STACK_FULL) {
         snug_leave_grey(*snug_heap.mark_top--);
     }
-    for (intptr_t i = at->i; i >= 0; i--) {
+    for (intptr_t i = at->i; i >= 0 && snug_heap.phase != SNUG_GIVING_WAY; i--) {
         const snug_address word = ((const snug_word *)at->object)[i];
         struct snug_space *const space = snug_space_of(word);
         const bool declared = at->slots << i >> 31;
@@ -91,8 +90,8 @@ static SNUG_FAST snug_address trace_short(void)
 }
 
 /* For the middle of a long range. So that the C stack is bounded too, any long object that this
- * meets waits for a rescan. */
-static SNUG_APART void push_and_make_room(snug_address item)
+ * meets waits for a rescan. Returns false if marking is giving way. */
+static SNUG_APART bool push_and_make_room(snug_address item)
 {
     push(item);
     if (snug_heap.mark_top > STACK_HALF_FULL) {
@@ -100,16 +99,16 @@ static SNUG_APART void push_and_make_room(snug_address item)
             snug_leave_grey(item);
         }
     }
+    return SNUG_LIKELY((snug_heap.credit -= 3) >= 0) || snug_pace(3);
 }
 
-SNUG_STEP void mark_word(struct snug_space *space, struct window window, snug_address word,
+SNUG_STEP bool mark_word(struct snug_space *space, struct window window, snug_address word,
                          bool declared)
 {
     const enum reach reach = reach_start(window.blocks, &word);
 
-    if (SNUG_UNLIKELY(reach != NOTHING_NEW)) {
-        push_and_make_room(reach == INSIDE ? reach_inside(space, word, declared) : word);
-    }
+    return SNUG_LIKELY(reach == NOTHING_NEW) ||
+           push_and_make_room(reach == INSIDE ? reach_inside(space, word, declared) : word);
 }
 
 /* Most slots point into the heap, and most other words do not, so each has a loop of its own. */
@@ -121,8 +120,9 @@ static SNUG_FAST void mark_slots_into(struct snug_space *space, const snug_word 
 
     SNUG_UNROLL(2)
     for (; slot != end; slot++) {
-        if (SNUG_LIKELY(*slot - window.from < window.span)) {
-            mark_word(space, window, *slot, true);
+        if (SNUG_LIKELY(*slot - window.from < window.span) &&
+            !mark_word(space, window, *slot, true)) {
+            return;
         }
     }
 }
@@ -135,7 +135,9 @@ static SNUG_FAST SNUG_UNCHECKED_READS void mark_words_into(struct snug_space *sp
 
     while (--i >= 0 && next_pointer((snug_address)from, &i, &word, window.from, window.span)) {
         snug_heap.saw_scanned_word |= snug_heap.is_in_object;
-        mark_word(space, window, word, false);
+        if (!mark_word(space, window, word, false)) {
+            return;
+        }
     }
 }
 
@@ -171,9 +173,10 @@ void snug_drain(void)
         for (snug_address object; (object = trace_short());) {
             const snug_address end = snug_search_end(snug_space_of(object), object);
 
-            snug_visit_pointers(&snug_marker, *snug_header_of(object), object,
-                                end - SNUG_HEADER_BYTES);
-            (void)snug_pace(8);
+            if (snug_pace(10)) {
+                snug_visit_pointers(&snug_marker, *snug_header_of(object), object,
+                                    end - SNUG_HEADER_BYTES);
+            }
         }
     } while (snug_push_old() || snug_rescan());
     snug_heap.is_in_object = false;

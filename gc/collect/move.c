@@ -36,6 +36,8 @@ SNUG_STEP void copy_object_up(struct snug_extent object, size_t distance)
         do {
             snug_port_copy_four_down(&to, &from);
         } while (from != first);
+    } else {
+        (void)snug_pace(4); /* a block of the smallest objects takes longer than a batch */
     }
 }
 
@@ -66,7 +68,7 @@ static SNUG_APART void leave_pin(struct snug_space *space, struct snug_extent pi
         pin_ends->to = pin_ends->to ? pin_ends->to : pin.to;
     }
     set_new_start(space->blocks, pin.from);
-    (void)snug_pace(4);
+    (void)snug_pace(6);
 }
 
 /* `pin_ends` gets the lowest and the highest place where such a filler may be. */
@@ -101,7 +103,7 @@ static SNUG_APART uint32_t fillers_among(snug_address origin, uint32_t starts, s
 {
     uint32_t fillers = 0;
 
-    (void)snug_pace(starts ? 16 : 1);
+    (void)snug_pace(starts ? 26 : 1);
     while (starts) {
         const snug_address item = snug_take_highest(origin, &starts);
 

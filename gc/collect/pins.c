@@ -11,7 +11,7 @@ static SNUG_APART void pin_item(struct snug_space *space, snug_address address)
     const snug_address item = snug_search_start(space, address);
     const uint32_t header = *snug_header_of(item);
 
-    (void)snug_pace(8);
+    (void)snug_pace(14);
     if (snug_is_reached(space, item) && !snug_is_fixed(header) &&
         !snug_has_flag(header, SNUG_PINNED_NOW)) {
         snug_set_flag(item, SNUG_PINNED_NOW);
@@ -28,7 +28,9 @@ static SNUG_FAST SNUG_UNCHECKED_READS void pin_words(const snug_word *from, cons
     SNUG_EACH_SPACE(space) {
         for (const snug_word *word = from; word < to; word++) {
             if (SNUG_UNLIKELY(snug_in_window(space, *word))) {
+                snug_heap.credit = credit;
                 pin_item(space, *word);
+                credit = snug_heap.credit;
             }
             (void)snug_spend(&credit, 1);
         }

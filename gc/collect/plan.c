@@ -52,5 +52,5 @@ SNUG_FAST void snug_plan(struct snug_space *space)
             *snug_header_of(object.from) =
                 snug_kind(header) | (uint32_t)(distance / SNUG_GRANULE_BYTES);
         }
-    } while (step_down(&at, space->from, 28, false));
+    } while (step_down(&at, space->from, 40, false));
 }

@@ -16,7 +16,7 @@ enum {
 /* A step is a gap, or a few blocks with no edge of one. */
 static SNUG_APART int32_t next_batch(void)
 {
-    const int32_t batch = snug_poll();
+    const int32_t batch = snug_poll() * 11 / 16; /* these steps are longer than others */
 
     snug_heap.sweep_steps += (uint32_t)batch + 1;
     return batch;
@@ -76,7 +76,7 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
     uintptr_t bias = -(uintptr_t)space->blocks * GRANULES_PER_MAP_BYTE;
     const uint32_t least = SNUG_KIND_FREE + snug_heap.least_hole_granules;
     struct snug_hole *holes = NULL;
-    int32_t credit = snug_heap.credit;
+    int32_t credit = snug_heap.credit / 2;
     uint32_t free_granules = 0;
     uint32_t dead;
 

@@ -78,8 +78,8 @@ static SNUG_FAST void update_objects(const struct snug_space *home, snug_address
         if (SNUG_UNLIKELY(!simple_kinds) && home->end - origin < SNUG_BLOCK_BYTES) {
             live &= snug_bits_before(home->end);
         }
-        if (SNUG_UNLIKELY((snug_heap.credit -= live ? 40 : 1) < 0)) {
-            (void)snug_pace(40);
+        if (SNUG_UNLIKELY((snug_heap.credit -= live ? 48 : 2) < 0)) {
+            (void)snug_pace(live ? 48 : 2);
         }
         while (live) {
             snug_word *slot = (snug_word *)snug_take_highest(origin, &live);

@@ -23,9 +23,9 @@ static struct snug_damage verify_tables(const struct snug_space *space)
         snug_bit_of(space->end)) {
         return damage_at("the map of starts misses the end", space->end);
     }
-    /* Marking that gave way leaves its grey objects for the next collection to clear. */
+    /* Marking that gave way leaves its grey objects and notes for the next collection to clear. */
     for (size_t page = space->base / SNUG_PAGE_BYTES;
-         !space->grey_page && page <= space->end / SNUG_PAGE_BYTES; page++) {
+         !space->grey_page && !space->has_notes && page <= space->end / SNUG_PAGE_BYTES; page++) {
         if (space->pages[page]) {
             return damage_at("a page waits for a rescan", (snug_address)&space->pages[page]);
         }

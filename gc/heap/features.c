@@ -52,7 +52,7 @@ SNUG_FAST int32_t snug_poll(void)
 
 static SNUG_FAST bool pace_by_poll(int32_t steps)
 {
-    const int32_t batch = snug_poll();
+    const int32_t batch = SNUG_UNLIKELY(snug_heap.phase == SNUG_GIVING_WAY) ? 0 : snug_poll();
 
     snug_heap.credit = batch ? batch - steps : -1;
     return batch;

@@ -1,6 +1,6 @@
 /* Pacing: how long work under the lock lets features run, such as one that feeds a watchdog.
  *
- * Work is counted in *steps* of up to about 35 cycles, such as marking one word. A loop spends
+ * Work is counted in *steps* of up to about 32 cycles, such as marking one word. A loop spends
  * `credit`, and polls when that runs out. With no feature to poll, a batch is all but endless. */
 #ifndef SNUG_HEAP_PACE_H
 #define SNUG_HEAP_PACE_H
@@ -8,7 +8,7 @@
 #include "state.h"
 
 /* Polls come within 2,000 cycles of each other. `make latency` checks that. */
-#define SNUG_SHORT_BATCH 44
+#define SNUG_SHORT_BATCH 52
 #define SNUG_ENDLESS_BATCH 1024
 
 /* Tells the features, and returns a new batch of credit; or 0 if marking is giving way. */

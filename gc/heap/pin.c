@@ -35,7 +35,7 @@ static void each_pinned(struct snug_space *space, const struct snug_visitor *vis
         for (; origin < zone_end && origin < space->end; origin += SNUG_BLOCK_BYTES) {
             uint32_t starts = snug_block_of(space, origin)->starts;
 
-            if (!snug_pace(starts ? 16 : 1)) {
+            if (!snug_pace(starts ? 30 : 1)) {
                 return;
             }
             for (; starts; starts &= starts - 1) {
@@ -44,6 +44,9 @@ static void each_pinned(struct snug_space *space, const struct snug_visitor *vis
                 if (object < space->end && snug_has_flag(*snug_header_of(object), SNUG_PINNED)) {
                     visit(visitor, space, object);
                     has_pins = true;
+                    if (!snug_pace(8)) {
+                        return;
+                    }
                 }
             }
         }
@@ -64,7 +67,6 @@ static void show_pinned(const struct snug_visitor *visitor, struct snug_space *s
         snug_visit_pointers(visitor, header, object,
                             snug_search_end(space, object) - SNUG_HEADER_BYTES);
     }
-    (void)snug_pace(4);
 }
 
 static void show_pins(const struct snug_visitor *visitor)

@@ -147,7 +147,7 @@ void snug_visit_stack(const struct snug_visitor *visitor, snug_address from, snu
         stop &= -sizeof(snug_word);
         snug_visit_words(visitor, from, stop);
         SNUG_EACH_SPACE(space) {
-            if (!snug_pace((int32_t)((stop - from) / 16))) {
+            if (!snug_pace((int32_t)((stop - from) / 8))) {
                 return;
             }
             visit_near_misses(visitor, space, (const snug_word *)from, (const snug_word *)stop);
@@ -213,14 +213,19 @@ void snug_visit_roots(const struct snug_visitor *visitor)
     struct snug_gap gap;
 
     SNUG_ASSERT_LOCKED();
+    if (!snug_pace(14)) {
+        return;
+    }
     gap.address = gap.from = gap.stack.from = gap.stack.to = 0;
     snug_heap.gap = &gap;
     follow_libc_heap();
     snug_name_holder(visitor, SNUG_HELD_BY_STATIC, NULL);
     visit_ranges(visitor);
-    visit_stacks(visitor, tasks);
+    if (snug_pace(16)) {
+        visit_stacks(visitor, tasks);
+    }
     SNUG_EACH_FEATURE(feature) {
-        if (feature->hooks->roots) {
+        if (feature->hooks->roots && snug_pace(2)) {
             snug_name_holder(visitor, SNUG_HELD_BY_FEATURE, NULL);
             feature->hooks->roots(visitor);
         }

@@ -22,16 +22,20 @@ static SNUG_APART snug_address search_earlier_pages(struct snug_space *space, sn
         }
         page -= SNUG_PAGE_BYTES;
 
+        if (!snug_pace(8)) {
+            return space->base;
+        }
+
         const uint32_t entry = space->pages[page / SNUG_PAGE_BYTES];
-        start = entry & NOTE ? space->base + (entry - NOTE)
-                             : snug_start_within(space, page + SNUG_PAGE_BYTES - 1,
-                                                 page > space->base ? page : space->base);
-        (void)snug_pace(4);
+        start = entry & NOTE && snug_is_collecting()
+                    ? space->base + (entry - NOTE)
+                    : snug_start_within(space, page + SNUG_PAGE_BYTES - 1,
+                                        page > space->base ? page : space->base);
     }
-    while (snug_is_collecting() && (page += SNUG_PAGE_BYTES) < page_origin(address)) {
+    while (snug_is_collecting() && (page += SNUG_PAGE_BYTES) < page_origin(address) &&
+           snug_pace(2)) {
         space->pages[page / SNUG_PAGE_BYTES] = NOTE + (uint32_t)(start - space->base);
         space->has_notes = true;
-        (void)snug_pace(1);
     }
     return start;
 }
@@ -52,26 +56,28 @@ snug_address snug_search_end(const struct snug_space *space, snug_address addres
         if (end) {
             return end;
         }
+        if (!snug_pace(8)) {
+            return space->end;
+        }
         address = last;
-        (void)snug_pace(4);
     }
 }
 
 void snug_forget_searches(struct snug_space *space)
 {
-    if (!space->has_notes) {
+    if (!space->has_notes || snug_heap.phase == SNUG_GIVING_WAY) {
         return;
     }
-    space->has_notes = false;
     for (size_t page = space->base / SNUG_PAGE_BYTES; page <= space->end / SNUG_PAGE_BYTES;
          page++) {
         if (space->pages[page] & NOTE) {
             space->pages[page] = 0;
         }
-        if (page % 4 == 0) {
-            (void)snug_pace(2);
+        if (page % 4 == 0 && !snug_pace(4)) {
+            return;
         }
     }
+    space->has_notes = false;
 }
 
 struct snug_extent snug_item_at(const struct snug_space *space, snug_address start)

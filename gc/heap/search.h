@@ -5,11 +5,13 @@
 #include "state.h"
 
 /* As snug_start_of and snug_end_of. In a collection, searches for starts take time linear in the
- * space plus their number, however far into large items they point. */
+ * space plus their number, however far into large items they point. If marking is giving way, they
+ * may stop early at an end of the space. */
 snug_address snug_search_start(struct snug_space *space, snug_address address);
 snug_address snug_search_end(const struct snug_space *space, snug_address address);
 
-/* A collection calls this before it changes the map of starts, and before it ends. */
+/* A collection calls this before it changes the map of starts, and before it ends; or, if it gave
+ * way, as the next one begins. */
 void snug_forget_searches(struct snug_space *space);
 
 /* The item of `space` that starts at `start`; an empty one at the space's end. */

@@ -29,12 +29,12 @@ static void visit_task(const struct snug_task_view *task, void *context)
     const snug_address from =
         (snug_address)(task->running ? snug_heap.stack_pointer : task->stack_pointer);
 
+    pass->saw_running |= task->running;
+    if (!snug_pace(task->running ? 14 : 6)) {
+        return;
+    }
     if (task->running) {
         snug_expect_stack(task->stack);
-        pass->saw_running = true;
-    }
-    if (!snug_pace(4)) {
-        return;
     }
     snug_name_holder(pass->visitor, SNUG_HELD_BY_STACK, task->name);
     snug_visit_stack(pass->visitor, from,

@@ -1,9 +1,9 @@
 /* Idle collection.
  *
- * A collection is due once the program has allocated more than is left. So it comes at most twice
- * as often as a full heap would bring one, and a slide is part of it and never an extra. Allocation
- * keeps no count, so that is worked out from the holes that are gone, less those that were too
- * small for their requests. */
+ * A collection is due once the program has allocated clearly more than is left. So it comes at most
+ * twice as often as a full heap would bring one, and a slide is part of it and never an extra.
+ * Allocation keeps no count, so that is worked out from the holes that are gone, less those that
+ * were too small for their requests. */
 #include "../collect/collect.h"
 #include "../heap/checks.h"
 #include "../heap/holes.h"
@@ -14,6 +14,7 @@
 
 enum {
     DEFAULT_MOVE_BUDGET_BYTES = 4096,
+    IDLE_BATCH = 14,         /* leaves time to give way and to switch tasks, within 2,000 cycles */
     HOLES_FOR_EACH_CALL = 8, /* what a call with nothing to do measures, on average */
 };
 
@@ -95,18 +96,24 @@ static void discount_waste(snug_address position)
     }
 }
 
+/* A little under half, since neither the waste nor what a collection frees is known exactly. */
+SNUG_STEP size_t due_below_bytes(void)
+{
+    return idling.supply_bytes / 16 * 7;
+}
+
 static bool collection_is_due(void)
 {
     snug_withdraw_run();
 
     const snug_address position = run_position();
     const size_t left = measure_holes();
-    if (2 * left < idling.supply_bytes) {
+    if (left < due_below_bytes()) {
         discount_waste(position);
     }
 
-    const bool is_due = idling.gives_way || 2 * left < idling.supply_bytes;
-    const size_t spare = left - idling.supply_bytes / 2;
+    const bool is_due = idling.gives_way || left < due_below_bytes();
+    const size_t spare = left - due_below_bytes();
     idling.look_at = is_due || spare > position ? 0 : position - spare;
     idling.calls_to_skip = is_due ? 0 : idling.calls_to_skip;
     return is_due;
@@ -152,9 +159,9 @@ static size_t narrow_to_budget(struct snug_space *space, size_t budget)
     return budget;
 }
 
-static void follow_collection(enum snug_event event)
+static SNUG_APART void follow_phases(enum snug_event event)
 {
-    if (event == SNUG_ON_END && snug_heap.phase == SNUG_RECLAIMING) {
+    if (event == SNUG_ON_END) {
         idling.is_stepping = false;
         idling.supply_bytes = measure_holes();
         idling.searched = run_position();
@@ -167,14 +174,20 @@ static void follow_collection(enum snug_event event)
         SNUG_EACH_SPACE(space) {
             budget = narrow_to_budget(space, budget);
         }
-    } else if (event == SNUG_ON_POLL && idling.is_stepping && snug_heap.phase != SNUG_RECLAIMING) {
-        const struct snug_scheduler *const scheduler = snug_heap.scheduler;
+    }
+}
 
-        if ((scheduler && scheduler->task_waiting && scheduler->task_waiting()) ||
-            (idling.work_waiting && idling.work_waiting())) {
-            idling.gives_way = true;
-            snug_heap.phase = snug_is_collecting() ? SNUG_GIVING_WAY : SNUG_AT_REST;
-        }
+static SNUG_FAST void follow_collection(enum snug_event event)
+{
+    const struct snug_scheduler *const scheduler = snug_heap.scheduler;
+
+    if (snug_heap.phase == SNUG_RECLAIMING) {
+        follow_phases(event);
+    } else if (event == SNUG_ON_POLL && idling.is_stepping &&
+               ((scheduler && scheduler->task_waiting && scheduler->task_waiting()) ||
+                (idling.work_waiting && idling.work_waiting()))) {
+        idling.gives_way = true;
+        snug_heap.phase = snug_is_collecting() ? SNUG_GIVING_WAY : SNUG_AT_REST;
     }
 }
 
@@ -208,7 +221,7 @@ static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
     lock_for_idle();
     if (!snug_is_collecting()) {
         idling.usual_batch = snug_heap.batch;
-        snug_heap.batch = snug_heap.credit = SNUG_SHORT_BATCH;
+        snug_heap.batch = snug_heap.credit = IDLE_BATCH;
         idling.is_stepping = true;
         is_due = collection_is_due();
         if (is_due && !idling.gives_way) {
@@ -240,7 +253,7 @@ static bool is_too_soon(void)
         return true;
     }
     return idling.feature.hooks &&
-           2 * (granules * SNUG_GRANULE_BYTES + snug_field_bytes(header)) >= idling.supply_bytes;
+           granules * SNUG_GRANULE_BYTES + snug_field_bytes(header) >= due_below_bytes();
 }
 
 bool snug_idle(void)

@@ -22,7 +22,7 @@ static void it_collects_once_more_is_allocated_than_is_left(void)
 {
     new_heap(4096);
     CHECK(!snug_idle() && snug_bytes(900) && snug_bytes(900) && !snug_idle());
-    CHECK(snug_bytes(300) && snug_idle() && !snug_idle());
+    CHECK(snug_bytes(500) && snug_idle() && !snug_idle());
 
     const struct snug_stats stats = snug_stats();
     CHECK(stats.collections == 1 && stats.idle_collections == 1 && stats.slides == 0);
@@ -70,7 +70,7 @@ static void it_runs_at_most_twice_as_often_as_allocation_would(void)
             for (size_t bytes = 25; bytes < 2000; bytes *= 4) {
                 const uint32_t alone = collections_for_messages(gap_bytes, share, bytes, false);
 
-                CHECK(collections_for_messages(gap_bytes, share, bytes, true) <= 2 * alone + 2);
+                CHECK(collections_for_messages(gap_bytes, share, bytes, true) <= 2 * (alone + 1));
             }
         }
     }
