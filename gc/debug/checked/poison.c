@@ -78,6 +78,7 @@ static snug_address broken_poison(struct snug_extent item, snug_address record_e
 
 void snug_checked_erase(struct snug_chunk *record)
 {
+    snug_checked.has_old_records = true; /* the headroom makes chunks before any block does */
     for (volatile snug_header *word = (snug_header *)record; word <= &record->footer;) {
         *word++ = poison_for(SNUG_KIND_FREE);
     }
