@@ -142,7 +142,7 @@ struct world {
     bool reordering; /* its slides may choose any order */
     bool pooled;     /* the heap may have slabs, of which the model knows only the cells */
     bool has_blocks; /* it may have chunks and records of its own beside the fixed blocks */
-    bool is_eager;   /* the next collection is followed as soon as it ends */
+    bool is_eager;   /* each collection is followed as soon as it ends */
     bool collected;  /* since the last `settle` */
     uintptr_t newest;
     unsigned hook_calls; /* in this action */

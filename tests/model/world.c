@@ -99,7 +99,6 @@ static void on_collection(bool begins)
         snug_pools.idle_bytes = 0; /* or they might slide a new object that no stack here shows */
         world.old_from = snug_heap.effort == SNUG_MINOR ? snug_heap.young_end : 0;
         if (world.is_eager) {
-            world.is_eager = false;
             follow_collection();
         }
     }
