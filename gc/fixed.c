@@ -3,5 +3,6 @@
 #include "fixed/chunks.c"
 #include "fixed/free.c"
 #include "fixed/headroom.c"
+#include "fixed/hooks.c"
 #include "fixed/resize.c"
 #include "fixed/share.c"

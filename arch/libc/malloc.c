@@ -36,9 +36,17 @@ static bool is_power_of_two(size_t value)
     return value && !(value & (value - 1));
 }
 
+/* snug_init calls this. */
+ENTRY void snug_prepare_malloc(void)
+{
+    snug_lock();
+    (void)snug_grow(&snug_heap.space, SNUG_LEAST_CHUNK_BYTES, 1, snug_heap.space.end);
+    snug_unlock();
+}
+
 static void *allocate(size_t size)
 {
-    return or_no_memory(snug_malloc_with(size, 0));
+    return or_no_memory(snug_malloc_slowly(size, allocate));
 }
 
 MALLOC_ENTRY void *malloc(size_t size)
@@ -48,7 +56,7 @@ MALLOC_ENTRY void *malloc(size_t size)
 
 MALLOC_ENTRY void free(void *block)
 {
-    snug_free(block);
+    snug_free_inline(block);
 }
 
 MALLOC_ENTRY void cfree(void *block)

@@ -1,64 +1,84 @@
-/* Taking from chunks and joining them. */
+/* Taking from chunks and joining them. Sizes count granules here. */
 #include "fixed.h"
 
 enum {
-    TOP_CUT_BYTES = 1024, /* such blocks come from the top of a chunk, away from the small ones */
-    MOST_PROBES = 8,      /* in the one bin whose chunks may be too small */
+    UNIT_GRANULES = SNUG_UNIT_BYTES / SNUG_GRANULE_BYTES, /* 1 or 2 */
+    LEAST_CHUNK_GRANULES = SNUG_LEAST_CHUNK_BYTES / SNUG_GRANULE_BYTES,
+    /* Below this, each power of two has four bins; and from here on, one. */
+    COARSE_GRANULES = 64,
+    /* Such blocks come from the top of a chunk, away from the small ones that tend to outlast them. */
+    TOP_CUT_GRANULES = 128,
+    MOST_PROBES = 8, /* of the one bin whose chunks may be too small */
 };
 
-/* Two bins for each power of two. */
+static const uint8_t fine_bins[COARSE_GRANULES] = {
+    0,  0,  0,  1,  2,  3,  4,  5,  6,  6,  7,  7,  8,  8,  9,  9,  10, 10, 10, 10, 11, 11,
+    11, 11, 12, 12, 12, 12, 13, 13, 13, 13, 14, 14, 14, 14, 14, 14, 14, 14, 15, 15, 15, 15,
+    15, 15, 15, 15, 16, 16, 16, 16, 16, 16, 16, 16, 17, 17, 17, 17, 17, 17, 17, 17};
+
+/* The last bin starts at 4 MiB, so a space has at most MOST_PROBES chunks in it. */
 SNUG_STEP uint32_t bin_for(uint32_t granules)
 {
-    const uint32_t shift = 30 - snug_port_leading_zeros(granules);
-    const uint32_t bin = 2 * shift + (granules >> shift) - 2;
+    if (SNUG_LIKELY(granules < COARSE_GRANULES)) {
+        return fine_bins[granules];
+    }
 
+    const uint32_t bin = 43 - snug_port_leading_zeros(granules);
     return bin < SNUG_BIN_COUNT ? bin : SNUG_BIN_COUNT - 1;
+}
+
+/* A quick test that is true of most pairs of large sizes in one bin, and of no other. */
+SNUG_STEP bool share_a_bin(uint32_t smaller, uint32_t larger)
+{
+    return ((smaller ^ larger) | (COARSE_GRANULES - 1)) < smaller;
 }
 
 SNUG_STEP void unlink_chunk(struct snug_bins *bins, struct snug_chunk *chunk)
 {
     struct snug_chunk *const next = chunk->next;
     struct snug_chunk **const link = chunk->link;
-    const uintptr_t bin = ((uintptr_t)link - (uintptr_t)bins->first) / sizeof(void *);
+    const uintptr_t offset = (uintptr_t)link - (uintptr_t)bins->first;
 
     SNUG_ASSERT(*link == chunk);
     *link = next;
-    if (next) {
+    if (SNUG_LIKELY(next)) {
         next->link = link;
-    } else if (bin < SNUG_BIN_COUNT) {
-        bins->filled &= ~snug_port_top_bit_right(bin);
+    } else if (SNUG_LIKELY(offset < sizeof bins->first)) {
+        bins->filled ^= snug_port_top_bit_right(offset / sizeof(void *));
     }
     if (SNUG_CHECKED) {
         snug_checked_erase(chunk);
     }
 }
 
-SNUG_STEP void mark_chunk(snug_address from, snug_address to)
+SNUG_STEP void link_chunk(struct snug_bins *bins, struct snug_chunk *chunk, uint32_t granules)
 {
-    snug_chunk_below(to)->footer = *snug_header_of(from) =
-        snug_fixed_header(SNUG_KIND_FIXED_FREE, to - from);
+    const uint32_t bin = bin_for(granules);
+    struct snug_chunk **link = &bins->first[bin];
+    SNUG_OPAQUE(link);
+    struct snug_chunk *const next = *link;
+
+    chunk->next = next;
+    ((volatile struct snug_chunk *)chunk)->link = link; /* two stores are quicker than a pair */
+    *link = chunk;
+    if (SNUG_LIKELY(next)) {
+        next->link = &chunk->next;
+    } else {
+        bins->filled ^= snug_port_top_bit_right(bin);
+    }
 }
 
-SNUG_STEP void link_chunk(struct snug_bins *bins, snug_address from, snug_address to)
+SNUG_STEP bool has_start(const struct snug_bins *bins, snug_address address)
 {
-    const uint32_t bin = bin_for((uint32_t)((to - from) / SNUG_GRANULE_BYTES));
-    struct snug_chunk *const chunk = snug_chunk_below(to);
-    struct snug_chunk *const next = bins->first[bin];
-
-    mark_chunk(from, to);
-    chunk->next = next;
-    chunk->link = &bins->first[bin];
-    bins->first[bin] = chunk;
-    if (next) {
-        next->link = &chunk->next;
-    }
-    bins->filled |= snug_port_top_bit_right(bin);
+    return (int32_t)(bins->blocks[address / SNUG_BLOCK_BYTES].starts
+                     << address / SNUG_GRANULE_BYTES % 32) < 0;
 }
 
 /* Lock-free allocation may share the word. */
-SNUG_STEP void flip_start(const struct snug_space *space, snug_address address)
+SNUG_STEP void flip_start(const struct snug_bins *bins, snug_address address)
 {
-    struct snug_block *const block = snug_block_of(space, address);
+    struct snug_block *block = &bins->blocks[address / SNUG_BLOCK_BYTES];
+    SNUG_OPAQUE(block);
     const uint32_t bit = snug_bit_of(address);
     const uint32_t interrupts = snug_port_mask();
 
@@ -66,127 +86,191 @@ SNUG_STEP void flip_start(const struct snug_space *space, snug_address address)
     snug_port_restore(interrupts);
 }
 
-/* The size of the chunk in a bin that starts at `edge`, or 0. */
-SNUG_STEP size_t chunk_above(const struct snug_space *space, snug_address edge)
+SNUG_STEP void *hand_over(const struct snug_bins *bins, snug_address block)
 {
-    if (edge == space->end) {
-        return 0;
-    }
-
-    const uint32_t header = *snug_header_of(edge);
-    const size_t bytes = snug_field_bytes(header);
-    return snug_kind(header) == SNUG_KIND_FIXED_FREE &&
-                   snug_chunk_below(edge + bytes)->footer == header
-               ? bytes
-               : 0;
+    return SNUG_UNLIKELY(bins->clears) ? snug_clear_block((void *)block) : (void *)block;
 }
 
-/* The same for one that ends there. What looks like its footer may be a program's data, so the
- * header and the map must agree. */
-SNUG_STEP size_t chunk_below(const struct snug_space *space, snug_address edge)
+/* For a large request, or one that only its own bin can meet. */
+static SNUG_APART void *take_after_search(size_t data_bytes, struct snug_bins *bins)
 {
-    const uint32_t footer = snug_chunk_below(edge)->footer;
-    const size_t granules = footer - SNUG_KIND_FIXED_FREE;
-    const snug_address from = edge - granules * SNUG_GRANULE_BYTES;
-
-    return granules <= (edge - space->base) / SNUG_GRANULE_BYTES &&
-                   *snug_header_of(from) == footer && snug_is_start(space, from)
-               ? edge - from
-               : 0;
-}
-
-SNUG_STEP struct snug_chunk *find_chunk(const struct snug_bins *bins, uint32_t granules)
-{
+    const uint32_t granules = (uint32_t)(snug_block_bytes(data_bytes) / SNUG_GRANULE_BYTES);
     const uint32_t bin = bin_for(granules);
-    struct snug_chunk *chunk = bins->first[bin];
-
-    if (chunk && chunk->footer - SNUG_KIND_FIXED_FREE >= granules) {
-        return chunk;
-    }
-
     const uint32_t larger = bins->filled << bin << 1;
-    if (larger) {
-        return bins->first[bin + 1 + snug_port_leading_zeros(larger)];
-    }
-    for (int probes = MOST_PROBES; chunk && chunk->footer - SNUG_KIND_FIXED_FREE < granules;) {
+    const struct snug_chunk *chunk = bins->first[bin];
+
+    for (int probes = MOST_PROBES; chunk && -chunk->footer < granules;) {
         chunk = --probes ? chunk->next : NULL;
     }
-    return chunk;
-}
-
-SNUG_FAST void *snug_take_block(size_t data_bytes, void *(*miss)(size_t),
-                                const struct snug_space *space)
-{
-    struct snug_bins *const bins = space->bins;
-    size_t bytes = snug_block_bytes(data_bytes);
-    struct snug_chunk *const chunk = data_bytes <= SNUG_MAX_REGION_BYTES
-                                         ? find_chunk(bins, (uint32_t)(bytes / SNUG_GRANULE_BYTES))
-                                         : NULL;
-
-    if (SNUG_UNLIKELY(!chunk)) {
-        return miss ? miss(data_bytes) : NULL;
+    if (!chunk && larger) {
+        chunk = bins->first[bin + 1 + snug_port_leading_zeros(larger)];
+    }
+    if (!chunk || data_bytes > SNUG_MAX_REGION_BYTES) {
+        return snug_heap.lock_depth ? NULL : snug_blocks.otherwise(data_bytes);
     }
 
     const snug_address to = (snug_address)(chunk + 1);
-    const size_t whole = snug_field_bytes(chunk->footer);
-    snug_address block = to - whole;
+    const snug_address from = to - (size_t)-chunk->footer * SNUG_GRANULE_BYTES;
+    const uint32_t rest = -chunk->footer - granules;
+    const bool from_top = granules >= TOP_CUT_GRANULES;
+    const snug_address edge = from + (size_t)(from_top ? rest : granules) * SNUG_GRANULE_BYTES;
 
-    SNUG_ASSERT(*snug_header_of(block) == chunk->footer);
-    unlink_chunk(bins, chunk);
-    if (whole - bytes < SNUG_LEAST_CHUNK_BYTES) {
-        bytes = whole;
-    } else if (bytes >= TOP_CUT_BYTES) {
-        link_chunk(bins, block, to - bytes);
-        block = to - bytes;
-        flip_start(space, block);
-    } else {
-        link_chunk(bins, block + bytes, to);
-        flip_start(space, block + bytes);
+    snug_claim_chunk(bins, to);
+    if (rest < LEAST_CHUNK_GRANULES) {
+        snug_set_fixed_header(from, to, SNUG_KIND_FIXED_SCANNED);
+        return hand_over(bins, from);
     }
-    *snug_header_of(block) = snug_fixed_header(SNUG_KIND_FIXED_SCANNED, bytes);
-    snug_blocks.used_bytes += bytes;
-    return snug_heap.obtain && miss ? snug_clear_block((void *)block) : (void *)block;
+    snug_set_fixed_header(from, edge, SNUG_KIND_FIXED_SCANNED);
+    snug_set_fixed_header(edge, to, SNUG_KIND_FIXED_SCANNED);
+    flip_start(bins, edge);
+    snug_join(from_top ? from : edge, bins);
+    return hand_over(bins, from_top ? edge : from);
 }
 
-SNUG_FAST void snug_join(snug_address from, snug_address to, const struct snug_space *space)
+SNUG_FAST void *snug_take_block(size_t data_bytes, struct snug_bins *bins)
 {
-    struct snug_bins *const bins = space->bins;
-    const size_t above = chunk_above(space, to);
-    const size_t below = chunk_below(space, from);
+    enum {
+        ROUNDING = SNUG_GUARD_BYTES + SNUG_HEADER_BYTES + SNUG_UNIT_BYTES - 1,
+        COARSE_DATA = COARSE_GRANULES * SNUG_GRANULE_BYTES - ROUNDING,
+    };
 
-    snug_blocks.used_bytes -= to - from;
-    if (above) {
-        flip_start(space, to);
-        to += above;
-        unlink_chunk(bins, snug_chunk_below(to));
+    if (SNUG_UNLIKELY(data_bytes >= COARSE_DATA)) {
+        return take_after_search(data_bytes, bins);
     }
-    if (below) {
-        flip_start(space, from);
-        unlink_chunk(bins, snug_chunk_below(from));
-        from -= below;
+
+    uint32_t granules = (uint32_t)(data_bytes + ROUNDING) / SNUG_UNIT_BYTES * UNIT_GRANULES;
+    granules = granules > LEAST_CHUNK_GRANULES ? granules : LEAST_CHUNK_GRANULES;
+    SNUG_OPAQUE(granules);
+
+    uint32_t bin = fine_bins[granules];
+    struct snug_chunk *chunk = bins->first[bin];
+    uint32_t rest;
+
+    if (SNUG_LIKELY(!chunk || (int32_t)(rest = -(chunk->footer + granules)) < 0)) {
+        const uint32_t larger = bins->filled << ++bin;
+
+        if (SNUG_UNLIKELY(!larger)) {
+            return take_after_search(data_bytes, bins);
+        }
+        chunk = bins->first[bin + snug_port_leading_zeros(larger)];
+        rest = -chunk->footer - granules;
     }
-    link_chunk(bins, from, to);
+    SNUG_OPAQUE(rest);
+
+    snug_address edge = (snug_address)(chunk + 1) - (size_t)rest * SNUG_GRANULE_BYTES;
+    SNUG_OPAQUE(edge);
+    snug_address block = edge - (size_t)granules * SNUG_GRANULE_BYTES;
+    SNUG_OPAQUE(block);
+    if (rest < LEAST_CHUNK_GRANULES) {
+        *snug_header_of(block) = SNUG_KIND_FIXED_SCANNED + granules + rest;
+        bins->free_granules -= granules + rest;
+        unlink_chunk(bins, chunk);
+        return hand_over(bins, block);
+    }
+    *snug_header_of(block) = SNUG_KIND_FIXED_SCANNED + granules;
+    *snug_header_of(edge) = SNUG_KIND_FIXED_FREE + rest;
+    bins->free_granules -= granules;
+
+    if (!share_a_bin(rest, rest + granules)) {
+        unlink_chunk(bins, chunk);
+        link_chunk(bins, chunk, rest);
+    }
+    chunk->footer = -rest;
+    flip_start(bins, edge);
+    return hand_over(bins, block);
 }
 
-static size_t claim_chunk(const struct snug_space *space, snug_address to, size_t bytes)
+/* The size of the chunk in a bin that starts at `edge`, or 0. */
+SNUG_STEP uint32_t granules_above(snug_address edge)
 {
-    if (bytes) {
-        unlink_chunk(space->bins, snug_chunk_below(to));
-        snug_blocks.used_bytes += bytes;
+    const uint32_t granules = *snug_header_of(edge) - SNUG_KIND_FIXED_FREE;
+
+    if (granules > SNUG_FIELD_MASK ||
+        SNUG_UNLIKELY(!snug_chunk_below(edge + (size_t)granules * SNUG_GRANULE_BYTES)->footer)) {
+        return 0;
     }
-    return bytes;
+    if (!granules) {
+        __builtin_unreachable();
+    }
+    return granules;
 }
 
-size_t snug_claim_above(const struct snug_space *space, snug_address edge)
+/* The same for one that ends there, `room` granules into the space. What looks like a footer may be
+ * a program's data, so the header and the map must agree. */
+SNUG_STEP uint32_t granules_below(const struct snug_bins *bins, snug_address edge, size_t room)
 {
-    const size_t bytes = chunk_above(space, edge);
+    const uint32_t granules = -snug_chunk_below(edge)->footer;
 
-    return claim_chunk(space, edge + bytes, bytes);
+    if (SNUG_LIKELY(granules - 1 >= room)) {
+        return 0;
+    }
+
+    snug_address from = edge - (size_t)granules * SNUG_GRANULE_BYTES;
+    SNUG_OPAQUE(from);
+    return *snug_header_of(from) - granules == SNUG_KIND_FIXED_FREE && has_start(bins, from)
+               ? granules
+               : 0;
 }
 
-size_t snug_claim_below(const struct snug_space *space, snug_address edge)
+SNUG_FAST void snug_join(snug_address block, struct snug_bins *bins)
 {
-    return claim_chunk(space, edge, chunk_below(space, edge));
+    /* The rotation takes a misaligned address far out of range. */
+    const snug_address offset = block - bins->base;
+    size_t unit = offset / SNUG_UNIT_BYTES | offset << (8 * sizeof offset - 2 - UNIT_GRANULES);
+    uint32_t granules;
+
+    SNUG_OPAQUE(unit);
+    if (SNUG_UNLIKELY(unit >= bins->units || !has_start(bins, block) ||
+                      (granules = *snug_header_of(block) - SNUG_KIND_FIXED_SCANNED) > SNUG_FIELD_MASK)) {
+        snug_free_carefully(block);
+        return;
+    }
+    SNUG_OPAQUE(block);
+    bins->free_granules += granules;
+
+    uint32_t more = granules_below(bins, block, unit * UNIT_GRANULES);
+    if (more) {
+        SNUG_OPAQUE(block);
+        flip_start(bins, block);
+        unlink_chunk(bins, snug_chunk_below(block));
+        block -= (size_t)more * SNUG_GRANULE_BYTES;
+        granules += more;
+    }
+    SNUG_OPAQUE_PAIR(block, granules);
+
+    snug_address to = block + (size_t)granules * SNUG_GRANULE_BYTES;
+    bool stays = false;
+    if ((more = granules_above(to))) {
+        flip_start(bins, to);
+        SNUG_OPAQUE(more);
+        to += (size_t)more * SNUG_GRANULE_BYTES;
+        granules += more;
+        stays = share_a_bin(more, granules);
+        if (!stays) {
+            unlink_chunk(bins, snug_chunk_below(to));
+        }
+    }
+    if (SNUG_LIKELY(!stays)) {
+        link_chunk(bins, snug_chunk_below(to), granules);
+    }
+    *snug_header_of(block) = SNUG_KIND_FIXED_FREE + granules;
+    snug_chunk_below(to)->footer = -granules;
+}
+
+size_t snug_chunk_bytes_above(snug_address edge)
+{
+    return (size_t)granules_above(edge) * SNUG_GRANULE_BYTES;
+}
+
+size_t snug_chunk_bytes_below(const struct snug_bins *bins, snug_address edge)
+{
+    return (size_t)granules_below(bins, edge, (edge - bins->base) / SNUG_GRANULE_BYTES) * SNUG_GRANULE_BYTES;
+}
+
+void snug_claim_chunk(struct snug_bins *bins, snug_address end)
+{
+    bins->free_granules -= -snug_chunk_below(end)->footer;
+    unlink_chunk(bins, snug_chunk_below(end));
 }
 
 struct snug_extent snug_large_chunk(const struct snug_bins *bins)
@@ -197,12 +281,25 @@ struct snug_extent snug_large_chunk(const struct snug_bins *bins)
 
     const struct snug_chunk *const chunk =
         bins->first[snug_port_leading_zeros(bins->filled & -bins->filled)];
-    return (struct snug_extent){(snug_address)(chunk + 1) - snug_field_bytes(chunk->footer),
+    return (struct snug_extent){(snug_address)(chunk + 1) - (size_t)-chunk->footer * SNUG_GRANULE_BYTES,
                                 (snug_address)(chunk + 1)};
 }
 
-void *snug_clear_block(void *block)
+/* The data is an odd number of words, and at least three. */
+SNUG_FAST void *snug_clear_block(void *block)
 {
-    snug_clear((snug_address)block, snug_data_end(snug_fixed_extent((snug_address)block)));
+    volatile snug_header *word = block;
+    volatile snug_header *last = snug_header_of(snug_fixed_extent((snug_address)block).to) - 3;
+
+    last[0] = 0, last[1] = 0, last[2] = 0;
+    for (; word + 4 < last; word += 8) {
+        SNUG_UNROLL(8)
+        for (int i = 0; i < 8; i++) {
+            word[i] = 0;
+        }
+    }
+    if (word < last) {
+        word[0] = 0, word[1] = 0, word[2] = 0, word[3] = 0;
+    }
     return block;
 }

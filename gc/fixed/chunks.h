@@ -1,10 +1,10 @@
-/* Chunks: the free memory between fixed blocks. There is one way to take from them, and one to give
- * back, and each takes constant time.
+/* Chunks: the free memory between fixed blocks. There is one way to take from them and one to join
+ * them, and each takes constant time.
  *
- *   | header | ...                | next | link | footer |       the footer is the header again
+ *   | header | ...              | next | link | footer |      the footer is minus the granules
  *
  * Each space lists its chunks in bins by size. A chunk's record is at its end, so it stays put when
- * a block is cut from the start. A free item with no footer is in no bin yet (free.c).
+ * a block is cut from the start. A free item whose footer is 0 is in no bin yet (free.c).
  *
  * JOINED: no two chunks in bins are neighbours. */
 #ifndef SNUG_FIXED_CHUNKS_H
@@ -22,8 +22,12 @@ enum {
 struct snug_bins {
     struct snug_chunk *first[SNUG_BIN_COUNT];
     uint32_t filled; /* a bit for each bin that has a chunk, from bit 31 down */
-    /* No fixed item lies here, so a walk passes over it; see share.c. */
-    struct snug_extent gap;
+    size_t free_granules;
+    struct snug_block *blocks; /* the space's */
+    snug_address base;         /* its first unit */
+    size_t units;
+    struct snug_extent gap; /* no fixed item lies here, so a walk passes over it (share.c) */
+    bool clears;            /* the blocks that it gives, since there are collected objects */
 };
 
 /* The size of a block for `data_bytes`, which is at most SNUG_MAX_REGION_BYTES. */
@@ -45,25 +49,33 @@ SNUG_INLINE struct snug_chunk *snug_chunk_below(snug_address end)
     return (struct snug_chunk *)end - 1;
 }
 
-SNUG_INLINE uint32_t snug_fixed_header(uint32_t kind, size_t bytes)
+SNUG_INLINE void snug_set_fixed_header(snug_address from, snug_address to, uint32_t kind)
 {
-    return kind + (uint32_t)(bytes / SNUG_GRANULE_BYTES);
+    *snug_header_of(from) = kind + (uint32_t)((to - from) / SNUG_GRANULE_BYTES);
 }
 
-/* Cuts a scanned block for `data_bytes` from a chunk of `space`, which has bins. Under the lock,
- * `miss` is NULL, and so is the result if no chunk fits. With the lock skipped, it calls `miss`
- * instead, and clears the block if there are collected objects. */
-void *snug_take_block(size_t data_bytes, void *(*miss)(size_t data_bytes),
-                      const struct snug_space *space);
+SNUG_INLINE bool snug_is_in_use(uint32_t header)
+{
+    return ((header ^ SNUG_KIND_FIXED_FREE) >> SNUG_KIND_SHIFT) - 1 < 3;
+}
 
-/* Makes the item [from, to) a chunk, in one with any beside it. */
-void snug_join(snug_address from, snug_address to, const struct snug_space *space);
+/* Cuts a scanned block for `data_bytes` from a chunk. If none fits it returns NULL; or, with the
+ * lock skipped, whatever snug_blocks.otherwise does. */
+void *snug_take_block(size_t data_bytes, struct snug_bins *bins);
 
-/* If a chunk in a bin starts or ends at `edge`, takes it out as a block and returns its size. */
-size_t snug_claim_above(const struct snug_space *space, snug_address edge);
-size_t snug_claim_below(const struct snug_space *space, snug_address edge);
+/* Makes `block` a chunk, in one with any beside it. If it is no block in use in the space of
+ * `bins`, it goes to snug_free_carefully. */
+void snug_join(snug_address block, struct snug_bins *bins);
+void snug_free_carefully(snug_address block);
 
-/* A chunk of the highest bin that has one, or an empty extent. */
+/* The size of the chunk in a bin that starts, or ends, at `edge`; or 0. */
+size_t snug_chunk_bytes_above(snug_address edge);
+size_t snug_chunk_bytes_below(const struct snug_bins *bins, snug_address edge);
+
+/* Takes the chunk that ends at `end` out of its bin. */
+void snug_claim_chunk(struct snug_bins *bins, snug_address end);
+
+/* The first chunk of the highest bin that has one, or an empty extent. `bins` may be NULL. */
 struct snug_extent snug_large_chunk(const struct snug_bins *bins);
 
 /* Clears a block, since a stale pointer in it would keep an object. Returns the block. */

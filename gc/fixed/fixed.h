@@ -1,14 +1,14 @@
-/* What the files of fixed blocks share, and the entry for the C library's malloc.
+/* What the files of fixed blocks share, and the entries for the C library's malloc and free.
  *
- * Chunks change under the lock, and never in the middle of a collection. Whoever cannot wait for
- * that leaves the work to the next caller who holds it: see snug_catch_up. */
+ * Chunks change under the lock, and not while a collection has the maps. A caller who cannot have
+ * the lock leaves the work to the next one who does: see snug_catch_up. In a bare loop the lock does
+ * nothing, so malloc and free skip it while snug_heap.open_bins is set. */
 #ifndef SNUG_FIXED_FIXED_H
 #define SNUG_FIXED_FIXED_H
 
 #include "chunks.h"
 
 #include "../heap/features.h"
-#include "../heap/request.h"
 #include "../snug_fixed.h"
 
 struct snug_block_state {
@@ -17,64 +17,78 @@ struct snug_block_state {
     /* Changed with interrupts masked. */
     struct snug_chunk *deferred; /* blocks that are freed, but not joined */
     struct snug_extent lent;     /* blocks of the headroom that are not in the map yet */
+    size_t peak_bytes;           /* the most in use that snug_room has seen */
 
     /* Under the lock. */
-    const struct snug_headroom_hooks *headroom;
-    size_t used_bytes;     /* by blocks, and by what else the last full collection kept */
-    size_t held_bytes;     /* that, and the chunks */
-    size_t peak_bytes;     /* of `used_bytes` */
+    void *(*otherwise)(size_t data_bytes); /* the rest of malloc, once that has been called */
+    void *(*headroom)(size_t data_bytes);  /* maps the lent blocks, and one more unless that is 0 */
+    size_t held_bytes;     /* in fixed items, and in the objects that the last full collection kept */
     struct snug_bins bins; /* of the first space; a bank has its own in a block */
 };
 
 extern struct snug_block_state snug_blocks;
 
-struct snug_headroom_hooks {
-    void (*settle)(void);             /* puts the lent blocks in the map */
-    void *(*take)(size_t data_bytes); /* lends a block, and settles */
-};
-
-/* In a bare loop that has used malloc and has nothing to catch up on, the lock would do nothing. */
-SNUG_INLINE bool snug_may_skip_lock(void)
-{
-    const uint32_t gate = snug_heap.lock_depth | (uint32_t)snug_heap.skips_lock << 8;
-
-    return !SNUG_CHECKED && !SNUG_WIPE && (gate | snug_port_in_interrupt() << 16) == 1 << 8;
-}
-
-/* malloc. `otherwise` is snug_malloc_with, and whatever the library does on failure. */
+/* malloc. `otherwise` calls snug_malloc_slowly, and does what the library does on failure. */
 SNUG_INLINE void *snug_malloc_or(size_t data_bytes, void *(*otherwise)(size_t))
 {
-    return SNUG_LIKELY(snug_may_skip_lock())
-               ? snug_take_block(data_bytes, otherwise, &snug_heap.space)
-               : otherwise(data_bytes);
+    struct snug_bins *const bins = snug_heap.open_bins;
+
+    return SNUG_LIKELY(bins && !snug_port_in_interrupt()) ? snug_take_block(data_bytes, bins)
+                                                          : otherwise(data_bytes);
+}
+void *snug_malloc_slowly(size_t data_bytes, void *(*otherwise)(size_t));
+
+SNUG_INLINE void snug_free_inline(void *block)
+{
+    struct snug_bins *const bins = snug_heap.open_bins;
+
+    if (SNUG_LIKELY(bins && !snug_port_in_interrupt())) {
+        snug_join((snug_address)block, bins);
+    } else {
+        snug_free_carefully((snug_address)block);
+    }
 }
 
 /* A block of `kind`, which has the kinds of memory in its lowest byte. It may collect. */
 void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind);
 
-/* Under the lock: makes [from, to) one block of `kind`, and gives back all of it but the part for
- * `data_bytes` at `block`. */
-void snug_trim(const struct snug_space *space, struct snug_extent whole, struct snug_extent block,
-               uint32_t kind);
+/* Take the lock and catch up a little, unless a collection is under way; and give it back. */
+bool snug_lock_blocks(void);
+void snug_unlock_blocks(void);
+
+/* Whether a caller that may be an interrupt or a real-time task can have the lock at once. */
+SNUG_INLINE bool snug_lock_is_free(void)
+{
+    return !(snug_heap.lock_depth | snug_heap.lock_waiters | snug_port_in_interrupt());
+}
 
 /* Under the lock: joins one deferred block. Returns false if there is none. */
 bool snug_catch_up(void);
 
+/* Under the lock: frees [from, to), which need not have a header or a start yet. */
+void snug_give_back(const struct snug_space *space, snug_address from, snug_address to);
+
+/* Under the lock: makes a block of `kind` for `data_bytes` at `from`, which has its start, and gives
+ * back the rest up to `to`. */
+void snug_trim(const struct snug_space *space, struct snug_extent room, size_t data_bytes,
+               uint32_t kind);
+
 /* The space of `block` if it is a fixed block in use; else NULL. Any context. */
 struct snug_space *snug_space_of_block(snug_address block);
 
-/* Whether `pointer` is the start of a collected object. If not, it tells snug_bad_free. */
-bool snug_expect_object(const void *pointer);
+/* The header of the collected object that starts at `pointer`. If there is none, it tells
+ * snug_bad_free and returns SNUG_KIND_FREE. */
+uint32_t snug_expect_object(snug_address pointer);
+
+/* The bytes in all chunks. Any context. */
+size_t snug_chunk_bytes(void);
 
 /* Under the lock: has collections and statistics take account of blocks. */
 void snug_attach_blocks(void);
 
-/* Under the lock: adds to the chunks from the lowest hole that has `bytes`. Returns false if there
- * is none, or if it lies far up among the objects and `anywhere` is false. */
-bool snug_grow(struct snug_space *space, size_t bytes, bool anywhere);
-
-/* The same, from a hole just after the block that ends at `end` and any chunk that follows it. */
-bool snug_grow_after(struct snug_space *space, snug_address end);
+/* Under the lock: adds to the chunks from the lowest hole that has `bytes` and starts in
+ * [lowest, highest]. With 0 for `highest`, that is any hole that is not far up among the objects. */
+bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug_address highest);
 
 /* The data that a named block needs for `size_bytes`. */
 SNUG_INLINE size_t snug_named_bytes(size_t size_bytes)
@@ -83,12 +97,13 @@ SNUG_INLINE size_t snug_named_bytes(size_t size_bytes)
 }
 
 /* Names a scanned block that has room for it. The kind changes last, for a task that is looking. */
-SNUG_INLINE void *snug_give_name(void *block, const char *name)
+SNUG_INLINE void snug_give_name(snug_address block, const char *name)
 {
-    *snug_name_slot(snug_fixed_extent((snug_address)block)) = name;
+    const struct snug_extent extent = snug_fixed_extent(block);
+
+    *snug_name_slot(extent) = name;
     __atomic_signal_fence(__ATOMIC_RELEASE);
-    *snug_header_of((snug_address)block) += SNUG_KIND_FIXED_NAMED - SNUG_KIND_FIXED_SCANNED;
-    return block;
+    snug_set_fixed_header(block, extent.to, SNUG_KIND_FIXED_NAMED);
 }
 
 #endif

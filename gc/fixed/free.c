@@ -6,80 +6,39 @@ __attribute__((weak)) void snug_bad_free(const char *what, const void *pointer)
     snug_panic(what, pointer);
 }
 
-SNUG_STEP bool is_in_use(uint32_t header)
-{
-    return ((header ^ SNUG_KIND_FIXED_FREE) >> SNUG_KIND_SHIFT) - 1 < 3;
-}
-
-SNUG_STEP bool is_block_of(const struct snug_space *space, snug_address block)
-{
-    return block >= space->base && block < space->end && block % SNUG_UNIT_BYTES == 0 &&
-           snug_is_start(space, block) && is_in_use(*snug_header_of(block));
-}
-
 struct snug_space *snug_space_of_block(snug_address block)
 {
-    struct snug_space *const space = snug_space_of(block);
     const bool is_lent = block >= snug_blocks.lent.from && block < snug_blocks.lent.to;
+    struct snug_space *const space = snug_space_of(block);
 
     return space && block % SNUG_UNIT_BYTES == 0 && (is_lent || snug_is_start(space, block)) &&
-                   is_in_use(*snug_header_of(block))
+                   snug_is_in_use(*snug_header_of(block))
                ? space
                : NULL;
 }
 
-bool snug_expect_object(const void *pointer)
+uint32_t snug_expect_object(snug_address pointer)
 {
-    const snug_address found = snug_find((snug_address)pointer).extent.from;
+    const struct snug_cell found = snug_find(pointer);
 
-    if (found == (snug_address)pointer) {
-        return true;
+    if (found.extent.from == pointer) {
+        return found.header;
     }
-    snug_bad_free(found                                  ? "free inside a block"
-                  : snug_space_of((snug_address)pointer) ? "double free"
-                                                         : "free outside the heap",
-                  pointer);
-    return false;
+    snug_bad_free(found.extent.from        ? "free inside a block"
+                  : snug_space_of(pointer) ? "double free"
+                                           : "free outside the heap",
+                  (const void *)pointer);
+    return SNUG_KIND_FREE;
 }
 
-bool snug_catch_up(void)
+void snug_give_back(const struct snug_space *space, snug_address from, snug_address to)
 {
-    SNUG_ASSERT_LOCKED();
-    if (snug_blocks.headroom) {
-        snug_blocks.headroom->settle();
-    }
-
-    const uint32_t interrupts = snug_port_mask();
-    struct snug_chunk *const chunk = snug_blocks.deferred;
-
-    snug_heap.skips_lock =
-        !chunk && !snug_heap.scheduler && snug_heap.permanent && snug_heap.space.bins;
-    if (chunk) {
-        snug_blocks.deferred = chunk->next;
-    }
-    snug_port_restore(interrupts);
-    if (!chunk) {
-        return false;
-    }
-    if (snug_blocks.headroom) {
-        snug_blocks.headroom->settle(); /* it may have been lent since */
-    }
-
-    /* The program has had time to write over the record. */
-    const snug_address to = (snug_address)(chunk + 1);
-    const struct snug_space *const space = snug_space_of(to - 1);
-    const snug_address from = space ? (snug_address)chunk->link : 0;
-    if (!space || !snug_in_space(space, from) || !snug_is_start(space, from) ||
-        *snug_header_of(from) != snug_fixed_header(SNUG_KIND_FIXED_FREE, to - from)) {
-        snug_damaged((snug_address)chunk);
-    }
-    if (SNUG_CHECKED) {
-        snug_checked_erase(chunk);
-    }
-    snug_join(from, to, space);
-    return true;
+    snug_set_fixed_header(from, to, SNUG_KIND_FIXED_SCANNED);
+    snug_set_start(space, from);
+    snug_join(from, space->bins);
 }
 
+/* The record of a deferred block leads to the next one and, by `link`, to its own start. */
 static void defer_free(struct snug_extent block)
 {
     struct snug_chunk *const chunk = snug_chunk_below(block.to);
@@ -88,45 +47,88 @@ static void defer_free(struct snug_extent block)
     chunk->footer = 0;
 
     const uint32_t interrupts = snug_port_mask();
-    *snug_header_of(block.from) = snug_fixed_header(SNUG_KIND_FIXED_FREE, block.to - block.from);
+    snug_set_fixed_header(block.from, block.to, SNUG_KIND_FIXED_FREE);
     chunk->next = snug_blocks.deferred;
     snug_blocks.deferred = chunk;
-    snug_heap.skips_lock = false;
+    snug_heap.open_bins = NULL;
     snug_port_restore(interrupts);
 }
 
-static SNUG_APART void free_carefully(void *pointer)
+bool snug_catch_up(void)
 {
-    const struct snug_space *const space = snug_space_of_block((snug_address)pointer);
+    const uint32_t interrupts = snug_port_mask();
+    struct snug_chunk *const chunk = snug_blocks.deferred;
 
-    if (!space) {
-        (void)(pointer && snug_expect_object(pointer));
-        return;
+    snug_blocks.deferred = chunk ? chunk->next : NULL;
+    snug_port_restore(interrupts);
+    SNUG_ASSERT_LOCKED();
+    if (snug_blocks.lent.to) {
+        (void)snug_blocks.headroom(0);
+    }
+    if (!chunk) {
+        return false;
     }
 
-    const struct snug_extent block = snug_fixed_extent((snug_address)pointer);
+    /* The program has had time to write over the record. */
+    const snug_address from = (snug_address)chunk->link;
+    const struct snug_space *const space = snug_space_of(from);
+    if (!space || from % SNUG_UNIT_BYTES || !snug_is_start(space, from) ||
+        snug_fixed_extent(from).to != (snug_address)(chunk + 1)) {
+        snug_damaged((snug_address)chunk);
+    }
     if (SNUG_CHECKED) {
-        snug_checked_free(block);
-    } else if (SNUG_WIPE) {
-        (void)snug_clear_block(pointer);
+        snug_checked_erase(chunk);
     }
-    if (snug_port_in_interrupt() || snug_heap.lock_depth || snug_blocks.lent.to) {
-        defer_free(block);
-        return;
-    }
-    snug_lock();
-    snug_join(block.from, block.to, space);
-    snug_unlock();
+    snug_give_back(space, from, (snug_address)(chunk + 1));
+    return true;
 }
 
-SNUG_FAST void snug_free(void *pointer)
+bool snug_lock_blocks(void)
 {
-    const snug_address block = (snug_address)pointer;
+    snug_lock();
+    if (snug_is_collecting()) {
+        return false;
+    }
+    snug_blocks.bins.clears = false;
+    if (snug_blocks.deferred || snug_blocks.lent.to) {
+        (void)snug_catch_up();
+    }
+    return true;
+}
 
-    if (SNUG_LIKELY(snug_may_skip_lock() && is_block_of(&snug_heap.space, block))) {
-        snug_join(block, snug_fixed_extent(block).to, &snug_heap.space);
+void snug_unlock_blocks(void)
+{
+    snug_unlock();
+    if (!SNUG_CHECKED && !SNUG_WIPE && !snug_heap.scheduler && snug_blocks.otherwise) {
+        const uint32_t interrupts = snug_port_mask();
+
+        if (!snug_heap.lock_depth && !snug_blocks.deferred && !snug_blocks.lent.to) {
+            snug_blocks.bins.clears = snug_heap.obtain != NULL;
+            snug_heap.open_bins = snug_heap.space.bins;
+        }
+        snug_port_restore(interrupts);
+    }
+}
+
+void snug_free_carefully(snug_address block)
+{
+    const struct snug_space *const space = snug_space_of_block(block);
+
+    if (!space) {
+        (void)(block && snug_expect_object(block));
+        return;
+    }
+    if (SNUG_CHECKED) {
+        snug_checked_free(snug_fixed_extent(block));
+    } else if (SNUG_WIPE) {
+        (void)snug_clear_block((void *)block);
+    }
+    if (snug_lock_is_free()) {
+        (void)snug_lock_blocks();
+        snug_give_back(space, block, snug_fixed_extent(block).to);
+        snug_unlock_blocks();
     } else {
-        free_carefully(pointer);
+        defer_free(snug_fixed_extent(block));
     }
 }
 
@@ -138,4 +140,9 @@ void snug_free_wiped(void *block)
         }
     }
     snug_free(block);
+}
+
+void snug_free(void *block)
+{
+    snug_free_inline(block);
 }

@@ -14,46 +14,38 @@ static struct {
 static void *lend_block(size_t data_bytes)
 {
     const size_t bytes = snug_block_bytes(data_bytes);
-    const uint32_t header = snug_fixed_header(SNUG_KIND_FIXED_BYTES, bytes);
     const uint32_t interrupts = snug_port_mask();
     const snug_address top = headroom.rest.to;
     const bool fits = top - headroom.rest.from >= bytes + SNUG_LEAST_CHUNK_BYTES;
 
     if (fits) {
-        *snug_header_of(top - bytes) = header;
+        snug_set_fixed_header(top - bytes, top, SNUG_KIND_FIXED_BYTES);
         snug_blocks.lent.from = headroom.rest.to = top - bytes;
         snug_blocks.lent.to = snug_blocks.lent.to ? snug_blocks.lent.to : top;
-        snug_heap.skips_lock = false;
+        snug_heap.open_bins = NULL;
     }
     snug_port_restore(interrupts);
     return fits ? (void *)(top - bytes) : NULL;
 }
 
-static void settle_lent_blocks(void)
-{
-    struct snug_extent *const lent = &snug_blocks.lent;
-
-    while (lent->to) {
-        uint32_t interrupts = snug_port_mask();
-        const struct snug_extent now = *lent;
-
-        snug_port_restore(interrupts);
-        for (snug_address at = now.from; at < now.to; at = snug_fixed_extent(at).to) {
-            snug_set_start(&snug_heap.space, at);
-        }
-        *snug_header_of(headroom.rest.from) =
-            snug_fixed_header(SNUG_KIND_FIXED_BYTES, now.from - headroom.rest.from);
-        interrupts = snug_port_mask();
-        lent->to = lent->from == now.from ? 0 : now.from;
-        snug_port_restore(interrupts);
-    }
-}
-
+/* Under the lock: puts the lent blocks in the map, after lending one more unless it is of 0. */
 static void *take_from_headroom(size_t data_bytes)
 {
-    void *const block = lend_block(data_bytes);
+    struct snug_extent *const lent = &snug_blocks.lent;
+    void *const block = data_bytes ? lend_block(data_bytes) : NULL;
 
-    settle_lent_blocks();
+    while (lent->to) {
+        const snug_address from = lent->from;
+
+        for (snug_address at = from; at < lent->to; at = snug_fixed_extent(at).to) {
+            snug_set_start(&snug_heap.space, at);
+        }
+        snug_set_fixed_header(headroom.rest.from, from, SNUG_KIND_FIXED_BYTES);
+
+        const uint32_t interrupts = snug_port_mask();
+        lent->to = lent->from == from ? 0 : from;
+        snug_port_restore(interrupts);
+    }
     return block;
 }
 
@@ -65,10 +57,10 @@ static void replace_headroom(void *block)
     struct snug_extent old;
 
     if (block) {
-        *snug_header_of(rest.from) = snug_fixed_header(SNUG_KIND_FIXED_BYTES, rest.to - rest.from);
+        snug_set_fixed_header(rest.from, rest.to, SNUG_KIND_FIXED_BYTES);
     }
     for (bool is_settled = false; !is_settled;) {
-        settle_lent_blocks();
+        (void)take_from_headroom(0);
 
         const uint32_t interrupts = snug_port_mask();
         old = headroom.rest;
@@ -78,7 +70,7 @@ static void replace_headroom(void *block)
         snug_port_restore(interrupts);
     }
     if (old.from) {
-        snug_join(old.from, old.to, &snug_heap.space);
+        snug_give_back(&snug_heap.space, old.from, old.to);
     }
 }
 
@@ -90,8 +82,7 @@ static bool is_made_up(void)
 static void *take_headroom_of(size_t bytes)
 {
     return snug_heap.space.bins && bytes >= SNUG_LEAST_CHUNK_BYTES
-               ? snug_take_block(bytes - SNUG_HEADER_BYTES - SNUG_GUARD_BYTES, NULL,
-                                 &snug_heap.space)
+               ? snug_take_block(bytes - SNUG_HEADER_BYTES - SNUG_GUARD_BYTES, snug_heap.space.bins)
                : NULL;
 }
 
@@ -107,14 +98,14 @@ static void make_up_headroom(enum snug_event event)
     }
 
     void *block = take_headroom_of(bytes);
-    if (!block && snug_grow(space, bytes, true)) {
+    if (!block && snug_grow(space, bytes, 1, space->end)) {
         block = take_headroom_of(bytes);
     }
     if (!block) {
         replace_headroom(NULL);
         while (!(block = take_headroom_of(bytes)) &&
-               snug_blocks.held_bytes - snug_blocks.used_bytes < bytes &&
-               snug_grow(space, SNUG_LEAST_CHUNK_BYTES, true)) {
+               snug_chunk_bytes() < bytes &&
+               snug_grow(space, SNUG_LEAST_CHUNK_BYTES, 1, space->end)) {
         }
 
         const struct snug_extent chunk = snug_large_chunk(space->bins);
@@ -126,23 +117,21 @@ static void make_up_headroom(enum snug_event event)
 bool snug_set_headroom(size_t size_bytes)
 {
     static const struct snug_hooks hooks = {.on = make_up_headroom, .events = SNUG_EVENT(END)};
-    static const struct snug_headroom_hooks for_blocks = {settle_lent_blocks, take_from_headroom};
 
     if (!snug_may_call() || size_bytes >= snug_heap.space.end - snug_heap.space.base) {
         return false;
     }
-    snug_lock();
 
-    const bool may = !snug_is_collecting();
+    const bool may = snug_lock_blocks();
     if (may) {
         snug_attach_blocks();
         (void)snug_attach(&headroom.feature, sizeof headroom, &hooks);
-        snug_blocks.headroom = &for_blocks;
+        snug_blocks.headroom = take_from_headroom;
         headroom.wanted_bytes =
             size_bytes ? snug_block_bytes(size_bytes) + SNUG_LEAST_CHUNK_BYTES : 0;
         replace_headroom(NULL);
     }
-    snug_unlock();
+    snug_unlock_blocks();
     if (may) {
         snug_collect();
     }
@@ -151,24 +140,23 @@ bool snug_set_headroom(size_t size_bytes)
 
 void *snug_try_fixed(size_t size_bytes)
 {
-    void *block = NULL;
-
     if (size_bytes >= SNUG_MAX_REGION_BYTES || !snug_heap.space.bins) {
         return NULL;
     }
-    if (snug_port_in_interrupt() || snug_heap.lock_depth) {
+    if (!snug_lock_is_free()) {
         return SNUG_CHECKED ? NULL : lend_block(size_bytes);
     }
-    snug_lock();
-    (void)snug_catch_up();
-    if ((block = snug_take_block(size_bytes, NULL, &snug_heap.space))) {
+    (void)snug_lock_blocks();
+
+    void *block = snug_take_block(size_bytes, snug_heap.space.bins);
+    if (block) {
         *snug_header_of((snug_address)block) += SNUG_KIND_FIXED_BYTES - SNUG_KIND_FIXED_SCANNED;
     } else {
-        block = take_from_headroom(size_bytes);
+        block = take_from_headroom(size_bytes + !size_bytes);
     }
     if (SNUG_CHECKED && block) {
         snug_checked_dress((snug_address)block, size_bytes, SNUG_KIND_FIXED_BYTES);
     }
-    snug_unlock();
+    snug_unlock_blocks();
     return block;
 }

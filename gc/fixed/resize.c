@@ -1,67 +1,83 @@
 /* Resizing a block: over the chunks on either side of it, or else by a copy. */
 #include "fixed.h"
 
-/* Under the lock: takes in the chunks that make the block `bytes` long, if there are such, and
- * returns where it then lies. The data is for the caller to move. */
-static struct snug_extent widen_block(struct snug_space *space, struct snug_extent block,
-                                      size_t bytes)
+/* Under the lock: takes in the chunks that make `block` long enough, if there are such. */
+static bool widen_block(struct snug_space *space, struct snug_extent *block, size_t bytes)
 {
-    const size_t had = block.to - block.from;
-    const size_t above = had < bytes ? snug_claim_above(space, block.to) : 0;
-    const size_t below = had + above < bytes ? snug_claim_below(space, block.from) : 0;
-    const struct snug_extent whole = {block.from - below, block.to + above};
+    const size_t had = block->to - block->from;
+    size_t above;
+    size_t below;
 
-    if (whole.to - whole.from < bytes) {
-        if (above) {
-            snug_join(block.to, whole.to, space);
+    do {
+        above = had < bytes ? snug_chunk_bytes_above(block->to) : 0;
+        below = had + above < bytes ? snug_chunk_bytes_below(space->bins, block->from) : 0;
+        if (had + above + below >= bytes) {
+            if (above) {
+                snug_claim_chunk(space->bins, block->to + above);
+                snug_clear_start(space, block->to);
+            }
+            if (below) {
+                snug_claim_chunk(space->bins, block->from);
+                snug_clear_start(space, block->from);
+            }
+            *block = (struct snug_extent){block->from - below, block->to + above};
+            return true;
         }
-        if (below) {
-            snug_join(whole.from, block.from, space);
-        }
-        return block;
-    }
-    if (above) {
-        snug_clear_start(space, block.to);
-    }
-    if (below) {
-        snug_clear_start(space, block.from);
-    }
-    *snug_header_of(whole.from) =
-        snug_fixed_header(snug_kind(*snug_header_of(block.from)), whole.to - whole.from);
-    return whole;
+    } while (snug_heap.obtain &&
+             snug_grow(space, SNUG_LEAST_CHUNK_BYTES, block->to + above, block->to + above));
+    return false;
 }
 
 /* Returns NULL, with nothing changed, if the neighbours have too little. */
 static void *resize_among_chunks(struct snug_space *space, struct snug_extent block,
                                  size_t data_bytes, size_t kept_bytes, uint32_t kind)
 {
-    const size_t bytes = snug_block_bytes(data_bytes);
-    struct snug_extent whole;
+    struct snug_extent room = block;
+    const bool fits = snug_lock_blocks() && widen_block(space, &room, snug_block_bytes(data_bytes));
 
-    snug_lock();
-    (void)snug_catch_up();
-    /* Beside collected objects, a buffer may have outgrown the chunks and not the heap. */
-    do {
-        whole = widen_block(space, block, bytes);
-    } while (whole.to - whole.from < bytes && snug_heap.obtain && snug_grow_after(space, block.to));
-    if (whole.to - whole.from < bytes) {
+    if (fits && (room.from != block.from || SNUG_WIPE)) {
+        /* Others need not wait for the copy. */
+        snug_set_fixed_header(room.from, room.to, kind);
         snug_unlock();
-        return NULL;
-    }
-    if (whole.from != block.from || SNUG_WIPE) {
-        snug_unlock();
-        snug_copy((void *)whole.from, (void *)block.from, kept_bytes);
+        snug_copy((void *)room.from, (void *)block.from, kept_bytes);
         if (SNUG_WIPE) {
-            snug_clear(whole.from + kept_bytes, snug_data_end(block));
+            snug_clear(room.from + kept_bytes, snug_data_end(block));
         }
         snug_lock();
     }
-    snug_trim(space, whole, (struct snug_extent){whole.from, whole.from + bytes}, kind);
-    snug_unlock();
-    if (snug_heap.obtain && kind != SNUG_KIND_FIXED_BYTES) {
-        snug_clear(whole.from + kept_bytes, snug_data_end(snug_fixed_extent(whole.from)));
+    if (fits) {
+        snug_trim(space, room, data_bytes, kind);
     }
-    return (void *)whole.from;
+    snug_unlock_blocks();
+    if (fits && snug_heap.obtain && kind != SNUG_KIND_FIXED_BYTES) {
+        snug_clear(room.from + kept_bytes, snug_data_end(snug_fixed_extent(room.from)));
+    }
+    return fits ? (void *)room.from : NULL;
+}
+
+/* A call of snug_resize would link the collector into a program that has no objects. */
+static void *resize_object(void *object, size_t size_bytes)
+{
+    const uint32_t header = snug_expect_object((snug_address)object);
+    const size_t old_bytes = snug_size(object);
+
+    if (snug_is_free(header) || size_bytes <= old_bytes || snug_pin_count(header)) {
+        return size_bytes <= old_bytes && !snug_is_free(header) ? object : NULL;
+    }
+
+    const uint32_t kind = snug_kind(header) | (snug_is_declared(header) ? SNUG_KIND_COMPOUND : 0);
+    void *const copy = snug_port_enter(size_bytes, kind | snug_space_of((snug_address)object)->kinds,
+                                       snug_heap.allocate);
+    SNUG_KEEP(object);
+    if (copy) {
+        snug_copy(copy, object, old_bytes);
+        SNUG_EACH_FEATURE(feature) {
+            if (feature->hooks->replace) {
+                (void)feature->hooks->replace((snug_address)object, (snug_address)copy);
+            }
+        }
+    }
+    return copy;
 }
 
 void *snug_fixed_resize(void *pointer, size_t size_bytes)
@@ -69,14 +85,13 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
     if (!pointer) {
         return snug_obtain_block(size_bytes, 1, SNUG_KIND_FIXED_SCANNED);
     }
-    if (!snug_may_call() || size_bytes >= SNUG_MAX_REGION_BYTES ||
-        (snug_heap.lock_depth && !snug_heap.scheduler)) {
+    if (size_bytes >= SNUG_MAX_REGION_BYTES || !snug_may_call()) {
         return NULL;
     }
 
     struct snug_space *const space = snug_space_of_block((snug_address)pointer);
     if (!space) {
-        return snug_expect_object(pointer) ? snug_resize(pointer, size_bytes) : NULL;
+        return resize_object(pointer, size_bytes);
     }
 
     const struct snug_extent block = snug_fixed_extent((snug_address)pointer);
@@ -87,7 +102,6 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
 
     if (name) {
         size_bytes = snug_named_bytes(size_bytes);
-        *snug_header_of(block.from) += SNUG_KIND_FIXED_SCANNED - kind;
         kind = SNUG_KIND_FIXED_SCANNED;
     }
 
@@ -98,8 +112,8 @@ void *snug_fixed_resize(void *pointer, size_t size_bytes)
         snug_copy(result, pointer, kept_bytes);
         snug_free(pointer);
     }
-    if (name) {
-        (void)snug_give_name(result ? result : pointer, name);
+    if (result && name) {
+        snug_give_name((snug_address)result, name);
     }
     return result;
 }

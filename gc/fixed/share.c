@@ -51,26 +51,21 @@ static void show_blocks(const struct snug_visitor *visitor)
     }
 }
 
-/* Takes the chunk at `item` away from the blocks. Returns false if it is none. */
-static bool give_up_chunk(const struct snug_space *space, snug_address item)
+/* Takes a chunk away from the blocks. */
+static void give_up_chunk(struct snug_bins *bins, struct snug_extent chunk)
 {
-    const size_t bytes = snug_claim_above(space, item);
-
-    snug_blocks.used_bytes -= bytes;
-    snug_blocks.held_bytes -= bytes;
-    return bytes;
+    snug_claim_chunk(bins, chunk.to);
+    snug_blocks.held_bytes -= chunk.to - chunk.from;
 }
 
 /* Keeps the fixed items, but for the chunks that objects need more, and finds the gap anew. */
 static void keep_blocks(struct snug_space *space)
 {
-    const bool is_needy = snug_heap.effort == SNUG_THOROUGH ||
-                          (snug_blocks.held_bytes - snug_blocks.used_bytes) / SNUG_GRANULE_BYTES >
-                              space->free_granules;
-    const bool only_marks = snug_heap.effort == SNUG_MARK_ONLY;
-    const size_t most_kept = !snug_heap.obtain || only_marks ? SIZE_MAX
-                             : is_needy                      ? 0
-                                                             : piece_bytes(space);
+    struct snug_bins *const bins = space->bins;
+    const bool is_needy =
+        snug_heap.effort == SNUG_THOROUGH || bins->free_granules > space->free_granules;
+    const bool may_give = snug_heap.obtain && snug_heap.effort != SNUG_MARK_ONLY;
+    const size_t most_kept = is_needy ? 0 : piece_bytes(space);
     struct snug_extent gap = {space->base, space->base};
     snug_address kept_to = space->base;
     size_t kept = 0;
@@ -79,8 +74,10 @@ static void keep_blocks(struct snug_space *space)
     {
         const snug_address to = snug_fixed_extent(item).to;
 
-        if (to - item > most_kept && to <= snug_young_end(space) && give_up_chunk(space, item)) {
-            *snug_header_of(item) = snug_fixed_header(SNUG_KIND_FREE, to - item);
+        if (may_give && to - item > most_kept && to <= snug_young_end(space) &&
+            snug_chunk_bytes_above(item)) {
+            give_up_chunk(bins, (struct snug_extent){item, to});
+            snug_set_fixed_header(item, to, SNUG_KIND_FREE);
             snug_drop(space, item);
             continue;
         }
@@ -91,12 +88,9 @@ static void keep_blocks(struct snug_space *space)
         kept_to = to;
         kept++;
     }
-    if (!space->bins) {
-        return;
-    }
     if (snug_heap.phase == SNUG_GIVING_WAY) {
-        space->bins->gap.to = 0; /* the chunk that ended it may be gone */
-    } else if (kept == 1 && !only_marks && space->bins != &snug_blocks.bins) {
+        bins->gap.to = 0; /* the chunk that ended it may be gone */
+    } else if (may_give && kept == 1 && bins != &snug_blocks.bins) {
         /* All that is left in a bank is its bins. */
         *snug_header_of((snug_address)space->bins) = SNUG_KIND_FREE;
         snug_drop(space, (snug_address)space->bins);
@@ -111,31 +105,44 @@ static void keep_blocks(struct snug_space *space)
 /* The blocks took every hole, as no objects were in sight. */
 static void make_room_for_objects(struct snug_space *space)
 {
-    const struct snug_extent chunk = snug_large_chunk(space->bins);
+    struct snug_extent chunk = snug_large_chunk(space->bins);
 
-    if (chunk.from && !space->holes && give_up_chunk(space, chunk.from)) {
+    if (chunk.from && !space->holes) {
+        give_up_chunk(space->bins, chunk);
+        if (space->end - chunk.to <= SNUG_UNIT_BYTES) {
+            snug_clear_start(space, chunk.to);
+            chunk.to = space->end;
+        }
         space->holes = snug_make_hole(chunk, NULL);
         space->bins->gap = chunk;
     }
 }
 
+size_t snug_chunk_bytes(void)
+{
+    size_t granules = 0;
+
+    SNUG_EACH_SPACE(space) {
+        granules += space->bins ? space->bins->free_granules : 0;
+    }
+    return granules * SNUG_GRANULE_BYTES;
+}
+
 static void share_with_objects(enum snug_event event)
 {
+    snug_blocks.bins.clears = false;
     if (event == SNUG_ON_END && snug_heap.phase == SNUG_RECLAIMING &&
         snug_heap.effort != SNUG_MINOR) {
-        const size_t chunk_bytes = snug_blocks.held_bytes - snug_blocks.used_bytes;
-
         snug_blocks.held_bytes = snug_heap.live_bytes;
-        snug_blocks.used_bytes = snug_heap.live_bytes -= chunk_bytes;
+        snug_heap.live_bytes -= snug_chunk_bytes();
+    }
+    while (event != SNUG_ON_KEEP && snug_catch_up() && snug_pace(6)) {
     }
     SNUG_EACH_SPACE(space) {
-        if (event == SNUG_ON_KEEP) {
+        if (event == SNUG_ON_KEEP && space->bins) {
             keep_blocks(space);
         } else if (event == SNUG_ON_OBJECTS) {
             make_room_for_objects(space);
-        } else {
-            while (snug_catch_up() && snug_pace(6)) {
-            }
         }
     }
 }
@@ -144,7 +151,7 @@ static void count_chunks(struct snug_stats *stats)
 {
     while (!snug_is_collecting() && snug_catch_up()) {
     }
-    stats->free_bytes += snug_blocks.held_bytes - snug_blocks.used_bytes;
+    stats->free_bytes += snug_chunk_bytes();
     SNUG_EACH_SPACE(space) {
         const struct snug_extent chunk = snug_large_chunk(space->bins);
 
@@ -152,35 +159,6 @@ static void count_chunks(struct snug_stats *stats)
             stats->largest_bytes = chunk.to - chunk.from;
         }
     }
-}
-
-/* Cuts a fixed item from the lowest hole that fits and starts in [lowest, highest]. */
-static struct snug_extent cut_lowest_hole(struct snug_space *space, size_t least, size_t most,
-                                          struct snug_extent starts)
-{
-    struct snug_extent part = {0, 0};
-    struct snug_hole *before = NULL;
-
-    snug_withdraw_run();
-    for (struct snug_hole *previous = NULL, *hole = space->holes; (snug_address)hole >= starts.from;
-         previous = hole, hole = hole->next) {
-        const snug_address to = snug_hole_extent(hole).to & -(snug_address)SNUG_UNIT_BYTES;
-        const snug_address from =
-            ((snug_address)hole + SNUG_UNIT_BYTES - 8) & -(snug_address)SNUG_UNIT_BYTES;
-
-        if (from + least <= to && from <= starts.to) {
-            part = (struct snug_extent){from, to - from > most ? from + most : to};
-            before = previous;
-        }
-        (void)snug_pace(2);
-    }
-    if (part.from) {
-        snug_cut(space, before, part);
-        *snug_header_of(part.from) = snug_fixed_header(SNUG_KIND_FIXED_BYTES, part.to - part.from);
-        snug_blocks.used_bytes += part.to - part.from;
-        snug_blocks.held_bytes += part.to - part.from;
-    }
-    return part;
 }
 
 void snug_attach_blocks(void)
@@ -194,54 +172,76 @@ void snug_attach_blocks(void)
     (void)snug_attach(&snug_blocks.feature, sizeof snug_blocks, &hooks);
 }
 
-static bool add_to_chunks(struct snug_space *space, size_t least, struct snug_extent starts)
+SNUG_STEP snug_address first_unit(snug_address from)
 {
+    return SNUG_UNIT_BYTES > 8 ? from + from % SNUG_UNIT_BYTES : from;
+}
+
+/* A bank's bins are a block of its own. Returns the end of what they take of `part`. */
+static snug_address make_bins(struct snug_space *space, struct snug_extent part, size_t bins_bytes)
+{
+    struct snug_bins *const bins = bins_bytes ? (struct snug_bins *)part.from : &snug_blocks.bins;
+
+    snug_attach_blocks();
+    if (bins_bytes) {
+        snug_set_fixed_header(part.from, part.from + bins_bytes, SNUG_KIND_FIXED_BYTES);
+        if (SNUG_CHECKED) {
+            snug_set_start(space, part.from + bins_bytes);
+            snug_checked_dress(part.from, sizeof *bins, SNUG_KIND_FIXED_BYTES);
+        }
+        snug_clear(part.from, part.from + sizeof *bins);
+    }
+    bins->gap = (struct snug_extent){space->base, space->end};
+    bins->base = first_unit(space->base);
+    bins->units = (space->end - bins->base) / SNUG_UNIT_BYTES;
+    bins->blocks = space->blocks;
+    __atomic_signal_fence(__ATOMIC_RELEASE); /* an interrupt may follow the link */
+    space->bins = bins;
+    return part.from + bins_bytes;
+}
+
+bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug_address highest)
+{
+    if (!snug_heap.obtain && !space->holes) {
+        return false;
+    }
+
+    const snug_address unit = -(snug_address)SNUG_UNIT_BYTES;
     const size_t bins_bytes =
         space->bins || space == &snug_heap.space ? 0 : snug_block_bytes(sizeof(struct snug_bins));
-    const size_t piece = (least + bins_bytes + piece_bytes(space)) & -(size_t)SNUG_UNIT_BYTES;
-    struct snug_extent part =
-        cut_lowest_hole(space, least + bins_bytes, snug_heap.obtain ? piece : SIZE_MAX, starts);
+    const size_t least = bytes + bins_bytes;
+    /* With no collected objects, blocks may as well have it all. */
+    const size_t most = snug_heap.obtain ? (least + least / 4 + piece_bytes(space)) & unit : SIZE_MAX;
+    struct snug_extent part = {0, 0};
+    struct snug_hole *before = NULL;
 
+    if (!highest) {
+        highest = (space->bins ? space->bins->gap.from : space->base) + 4 * piece_bytes(space);
+    }
+    snug_withdraw_run();
+    for (struct snug_hole *previous = NULL, *hole = space->holes; (snug_address)hole >= lowest;
+         previous = hole, hole = hole->next) {
+        const snug_address end = snug_hole_extent(hole).to;
+        const snug_address from = first_unit((snug_address)hole);
+        /* No fixed item is the last, so each has a header after it to read. */
+        const snug_address to = (end - (end == space->end)) & unit;
+
+        if (from + least <= to && from <= highest) {
+            part = (struct snug_extent){from, to - from > most ? from + most : to};
+            before = previous;
+        }
+        (void)snug_pace(2);
+    }
     if (!part.from) {
         return false;
     }
-    if (!space->bins) {
-        snug_attach_blocks();
-        space->bins = &snug_blocks.bins;
-        if (bins_bytes) {
-            *snug_header_of(part.from) = snug_fixed_header(SNUG_KIND_FIXED_BYTES, bins_bytes);
-            snug_set_start(space, part.from + bins_bytes);
-            *snug_header_of(part.from + bins_bytes) = SNUG_KIND_FIXED_BYTES;
-            if (SNUG_CHECKED) {
-                snug_checked_dress(part.from, sizeof(struct snug_bins), SNUG_KIND_FIXED_BYTES);
-            }
-            snug_clear(part.from, part.from + sizeof(struct snug_bins));
-            space->bins = (struct snug_bins *)part.from;
-        }
-        space->bins->gap = (struct snug_extent){space->base, space->end};
-    }
+    snug_cut(space, before, part);
+    snug_blocks.held_bytes += part.to - part.from;
 
-    struct snug_extent *const gap = &space->bins->gap;
-    if (part.to > gap->from && part.from < gap->to) {
-        gap->from = part.to;
+    const snug_address from = space->bins ? part.from : make_bins(space, part, bins_bytes);
+    if (part.to > space->bins->gap.from && part.from < space->bins->gap.to) {
+        space->bins->gap.from = part.to;
     }
-    snug_join(part.from + bins_bytes, part.to, space);
+    snug_give_back(space, from, part.to);
     return true;
-}
-
-bool snug_grow(struct snug_space *space, size_t bytes, bool anywhere)
-{
-    const snug_address top = space->bins ? space->bins->gap.from : space->base;
-
-    return add_to_chunks(
-        space, bytes,
-        (struct snug_extent){space->base, anywhere ? space->end : top + 4 * piece_bytes(space)});
-}
-
-bool snug_grow_after(struct snug_space *space, snug_address end)
-{
-    if (end != space->end && snug_kind(*snug_header_of(end)) == SNUG_KIND_FIXED_FREE) {
-        end = snug_fixed_extent(end).to;
-    }
-    return add_to_chunks(space, SNUG_LEAST_CHUNK_BYTES, (struct snug_extent){end, end});
 }

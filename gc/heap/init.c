@@ -8,6 +8,8 @@
 extern const struct snug_root first_root[] __asm__("__start_snug_roots") __attribute__((weak));
 extern const struct snug_root roots_end[] __asm__("__stop_snug_roots") __attribute__((weak));
 enum snug_status programs_start(void) __asm__("snug_malloc_start") __attribute__((weak));
+/* The C library's malloc defines this, so that its first call is as quick as any. */
+void snug_prepare_malloc(void) __attribute__((weak));
 
 static size_t type_count(void)
 {
@@ -126,6 +128,9 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
         snug_checked_init();
     } else if (SNUG_WIPE) {
         snug_wipe_init();
+    }
+    if (snug_prepare_malloc) {
+        snug_prepare_malloc();
     }
     return SNUG_OK;
 }
