@@ -74,12 +74,16 @@ MALLOC_ENTRY void *calloc(size_t count, size_t size)
 
 MALLOC_ENTRY void *realloc(void *block, size_t size)
 {
-    snug_malloc_adopt();
-    if (block && !size) {
-        snug_free(block);
+    if (!block) {
+        return malloc(size);
+    }
+    if (!size) {
+        free(block);
         return NULL;
     }
-    return or_no_memory(snug_fixed_resize(block, size));
+    block = snug_fixed_resize(block, size);
+    snug_open_bins();
+    return or_no_memory(block);
 }
 
 MALLOC_ENTRY void *memalign(size_t alignment, size_t size)

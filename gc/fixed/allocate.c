@@ -29,6 +29,7 @@ static void *take_any_block(struct snug_request *request)
     struct snug_space *space = &snug_heap.space;
     void *found = NULL;
 
+    snug_blocks.bins.clears = false;
     while (request->kinds & ~space->kinds || !space->bins ||
            !(found = snug_take_block(wanted->padded_bytes, space->bins))) {
         if (!(request->kinds & ~space->kinds) &&
@@ -58,6 +59,7 @@ static void *take_any_block(struct snug_request *request)
     if (SNUG_CHECKED) {
         snug_checked_dress(room.from, request->data_bytes, request->kind);
     }
+    snug_note_peak();
     return (void *)room.from;
 }
 
@@ -70,7 +72,7 @@ static void *collect_for_block(uintptr_t context, uintptr_t unused, const void *
     return snug_heap.obtain(request);
 }
 
-void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind)
+static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment, uint32_t kind)
 {
     if ((data_bytes | alignment) >= SNUG_MAX_REGION_BYTES || !snug_may_call()) {
         return NULL;
@@ -88,15 +90,47 @@ void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind)
     unsigned round = 0;
 
     do {
-        block = snug_lock_blocks() ? take_any_block(&wanted.request) : NULL;
-        snug_unlock_blocks();
+        snug_lock();
+        block = snug_is_collecting() ? NULL : take_any_block(&wanted.request);
+        snug_unlock();
     } while (!block && !snug_heap.obtain && snug_could_fit(&wanted.request) &&
              snug_ask_hook(&wanted.request, round++));
-    if (!snug_heap.obtain) {
-        return block;
+    return block || !snug_heap.obtain ? block : snug_port_enter((uintptr_t)&wanted, 0, collect_for_block);
+}
+
+bool snug_refuse_at_once(size_t data_bytes)
+{
+    const struct snug_space *const space = &snug_heap.space;
+
+    if (snug_heap.obtain || !space->bins || space->holes || space->next || snug_blocks.deferred ||
+        snug_blocks.headroom || snug_heap.out_of_memory) {
+        return false;
     }
-    block = block ? block : snug_port_enter((uintptr_t)&wanted, 0, collect_for_block);
-    return !SNUG_CHECKED && block && kind >= SNUG_KIND_FIXED_NAMED ? snug_clear_block(block) : block;
+    if (data_bytes < space->end - space->base) {
+        snug_heap.failed_bytes = data_bytes;
+        snug_heap.failed_kinds = 0;
+    }
+    return true;
+}
+
+void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind)
+{
+    void *block = NULL;
+
+    if (!SNUG_CHECKED && alignment <= SNUG_UNIT_BYTES && !(uint8_t)kind && !snug_port_in_interrupt()) {
+        if (snug_lock_briefly() && (block = snug_take_block(data_bytes, &snug_blocks.bins))) {
+            *snug_header_of((snug_address)block) += kind - SNUG_KIND_FIXED_SCANNED;
+            snug_note_peak();
+        }
+        snug_unlock_briefly();
+        if (!block && snug_refuse_at_once(data_bytes)) {
+            return NULL;
+        }
+    }
+    block = block ? block : obtain_from_anywhere(data_bytes, alignment, kind);
+    return !SNUG_CHECKED && snug_heap.obtain && block && kind >= SNUG_KIND_FIXED_SCANNED
+               ? snug_clear_block(block)
+               : block;
 }
 
 void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, uint8_t kinds)

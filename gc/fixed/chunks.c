@@ -99,7 +99,8 @@ static SNUG_APART void *take_after_search(size_t data_bytes, struct snug_bins *b
     const uint32_t larger = bins->filled << bin << 1;
     const struct snug_chunk *chunk = bins->first[bin];
 
-    for (int probes = MOST_PROBES; chunk && -chunk->footer < granules;) {
+    /* With a larger chunk to fall back on, a long search would gain little. */
+    for (int probes = larger ? MOST_PROBES / 2 : MOST_PROBES; chunk && -chunk->footer < granules;) {
         chunk = --probes ? chunk->next : NULL;
     }
     if (!chunk && larger) {
@@ -112,19 +113,25 @@ static SNUG_APART void *take_after_search(size_t data_bytes, struct snug_bins *b
     const snug_address to = (snug_address)(chunk + 1);
     const snug_address from = to - (size_t)-chunk->footer * SNUG_GRANULE_BYTES;
     const uint32_t rest = -chunk->footer - granules;
-    const bool from_top = granules >= TOP_CUT_GRANULES;
-    const snug_address edge = from + (size_t)(from_top ? rest : granules) * SNUG_GRANULE_BYTES;
+    struct snug_extent block = {from, to};
 
     snug_claim_chunk(bins, to);
-    if (rest < LEAST_CHUNK_GRANULES) {
+    if (rest >= LEAST_CHUNK_GRANULES) {
+        const bool from_top = granules >= TOP_CUT_GRANULES;
+        const snug_address edge = from + (size_t)(from_top ? rest : granules) * SNUG_GRANULE_BYTES;
+        struct snug_chunk *const left = snug_chunk_below(from_top ? edge : to);
+
+        *snug_header_of(from_top ? from : edge) = SNUG_KIND_FIXED_FREE + rest;
+        block = from_top ? (struct snug_extent){edge, to} : (struct snug_extent){from, edge};
+        link_chunk(bins, left, rest);
+        left->footer = -rest;
+        bins->free_granules += rest;
+        snug_set_fixed_header(block.from, block.to, SNUG_KIND_FIXED_SCANNED);
+        flip_start(bins, edge);
+    } else {
         snug_set_fixed_header(from, to, SNUG_KIND_FIXED_SCANNED);
-        return hand_over(bins, from);
     }
-    snug_set_fixed_header(from, edge, SNUG_KIND_FIXED_SCANNED);
-    snug_set_fixed_header(edge, to, SNUG_KIND_FIXED_SCANNED);
-    flip_start(bins, edge);
-    snug_join(from_top ? from : edge, bins);
-    return hand_over(bins, from_top ? edge : from);
+    return hand_over(bins, block.from);
 }
 
 SNUG_FAST void *snug_take_block(size_t data_bytes, struct snug_bins *bins)
@@ -212,7 +219,15 @@ SNUG_STEP uint32_t granules_below(const struct snug_bins *bins, snug_address edg
                : 0;
 }
 
-SNUG_FAST void snug_join(snug_address block, struct snug_bins *bins)
+static SNUG_APART bool refuse_to_join(snug_address block)
+{
+    if (!snug_heap.lock_depth) {
+        snug_free_any_block(block);
+    }
+    return false;
+}
+
+SNUG_FAST bool snug_join(snug_address block, struct snug_bins *bins)
 {
     /* The rotation takes a misaligned address far out of range. */
     const snug_address offset = block - bins->base;
@@ -222,8 +237,7 @@ SNUG_FAST void snug_join(snug_address block, struct snug_bins *bins)
     SNUG_OPAQUE(unit);
     if (SNUG_UNLIKELY(unit >= bins->units || !has_start(bins, block) ||
                       (granules = *snug_header_of(block) - SNUG_KIND_FIXED_SCANNED) > SNUG_FIELD_MASK)) {
-        snug_free_carefully(block);
-        return;
+        return refuse_to_join(block);
     }
     SNUG_OPAQUE(block);
     bins->free_granules += granules;
@@ -255,6 +269,7 @@ SNUG_FAST void snug_join(snug_address block, struct snug_bins *bins)
     }
     *snug_header_of(block) = SNUG_KIND_FIXED_FREE + granules;
     snug_chunk_below(to)->footer = -granules;
+    return true;
 }
 
 size_t snug_chunk_bytes_above(snug_address edge)

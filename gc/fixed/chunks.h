@@ -63,10 +63,9 @@ SNUG_INLINE bool snug_is_in_use(uint32_t header)
  * lock skipped, whatever snug_blocks.otherwise does. */
 void *snug_take_block(size_t data_bytes, struct snug_bins *bins);
 
-/* Makes `block` a chunk, in one with any beside it. If it is no block in use in the space of
- * `bins`, it goes to snug_free_carefully. */
-void snug_join(snug_address block, struct snug_bins *bins);
-void snug_free_carefully(snug_address block);
+/* Makes `block` a chunk, in one with any beside it. Returns false unless it is a scanned block in the
+ * space of `bins`; with the lock skipped, snug_free_any_block has then seen to it. */
+bool snug_join(snug_address block, struct snug_bins *bins);
 
 /* The size of the chunk in a bin that starts, or ends, at `edge`; or 0. */
 size_t snug_chunk_bytes_above(snug_address edge);

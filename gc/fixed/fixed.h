@@ -17,16 +17,19 @@ struct snug_block_state {
     /* Changed with interrupts masked. */
     struct snug_chunk *deferred; /* blocks that are freed, but not joined */
     struct snug_extent lent;     /* blocks of the headroom that are not in the map yet */
-    size_t peak_bytes;           /* the most in use that snug_room has seen */
 
     /* Under the lock. */
     void *(*otherwise)(size_t data_bytes); /* the rest of malloc, once that has been called */
     void *(*headroom)(size_t data_bytes);  /* maps the lent blocks, and one more unless that is 0 */
     size_t held_bytes;     /* in fixed items, and in the objects that the last full collection kept */
+    size_t peak_bytes;     /* the most of that in use */
     struct snug_bins bins; /* of the first space; a bank has its own in a block */
 };
 
 extern struct snug_block_state snug_blocks;
+
+/* A block of `kind`, which has the kinds of memory in its lowest byte. It may collect. */
+void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind);
 
 /* malloc. `otherwise` calls snug_malloc_slowly, and does what the library does on failure. */
 SNUG_INLINE void *snug_malloc_or(size_t data_bytes, void *(*otherwise)(size_t))
@@ -36,34 +39,69 @@ SNUG_INLINE void *snug_malloc_or(size_t data_bytes, void *(*otherwise)(size_t))
     return SNUG_LIKELY(bins && !snug_port_in_interrupt()) ? snug_take_block(data_bytes, bins)
                                                           : otherwise(data_bytes);
 }
-void *snug_malloc_slowly(size_t data_bytes, void *(*otherwise)(size_t));
+void *snug_malloc_alone(size_t data_bytes, void *(*otherwise)(size_t));
+SNUG_INLINE void *snug_malloc_slowly(size_t data_bytes, void *(*otherwise)(size_t))
+{
+    return snug_heap.scheduler && snug_heap.permanent
+               ? snug_obtain_block(data_bytes, 1, SNUG_KIND_FIXED_SCANNED)
+               : snug_malloc_alone(data_bytes, otherwise);
+}
 
+/* Lets malloc and free skip the lock, if nothing stands in the way. Taking it ends that. */
+void snug_open_bins(void);
+
+/* free: with the lock skipped, with the lock, and for any pointer in any context. */
+void snug_free_carefully(snug_address block);
+void snug_free_any_block(snug_address block);
 SNUG_INLINE void snug_free_inline(void *block)
 {
     struct snug_bins *const bins = snug_heap.open_bins;
 
     if (SNUG_LIKELY(bins && !snug_port_in_interrupt())) {
-        snug_join((snug_address)block, bins);
+        (void)snug_join((snug_address)block, bins);
     } else {
         snug_free_carefully((snug_address)block);
     }
 }
 
-/* A block of `kind`, which has the kinds of memory in its lowest byte. It may collect. */
-void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind);
+/* Under the lock: joins one deferred block. Returns false if there is none. */
+bool snug_catch_up(void);
 
-/* Take the lock and catch up a little, unless a collection is under way; and give it back. */
-bool snug_lock_blocks(void);
-void snug_unlock_blocks(void);
+/* snug_lock, for work that leaves the holes alone and is too brief for a real-time task to
+ * mind. It then catches up a little.
+ * Returns false if a collection is under way. */
+SNUG_INLINE bool snug_lock_briefly(void)
+{
+    if (snug_heap.scheduler) {
+        snug_heap.scheduler->lock();
+    }
+    snug_heap.lock_depth++;
+    snug_heap.open_bins = NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    snug_blocks.bins.clears = false;
+    if (SNUG_UNLIKELY(snug_is_collecting())) {
+        return false;
+    }
+    if (SNUG_UNLIKELY((snug_address)snug_blocks.deferred | snug_blocks.lent.to)) {
+        (void)snug_catch_up();
+    }
+    return true;
+}
+
+SNUG_INLINE void snug_unlock_briefly(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    snug_heap.lock_depth--;
+    if (snug_heap.scheduler) {
+        snug_heap.scheduler->unlock();
+    }
+}
 
 /* Whether a caller that may be an interrupt or a real-time task can have the lock at once. */
 SNUG_INLINE bool snug_lock_is_free(void)
 {
     return !(snug_heap.lock_depth | snug_heap.lock_waiters | snug_port_in_interrupt());
 }
-
-/* Under the lock: joins one deferred block. Returns false if there is none. */
-bool snug_catch_up(void);
 
 /* Under the lock: frees [from, to), which need not have a header or a start yet. */
 void snug_give_back(const struct snug_space *space, snug_address from, snug_address to);
@@ -82,6 +120,27 @@ uint32_t snug_expect_object(snug_address pointer);
 
 /* The bytes in all chunks. Any context. */
 size_t snug_chunk_bytes(void);
+
+/* An interrupt may find one of the counts ahead of the other. */
+SNUG_INLINE size_t snug_used_bytes(void)
+{
+    const size_t chunks = snug_heap.space.next ? snug_chunk_bytes()
+                                               : snug_blocks.bins.free_granules * SNUG_GRANULE_BYTES;
+
+    return snug_blocks.held_bytes > chunks ? snug_blocks.held_bytes - chunks : 0;
+}
+
+/* Under the lock, after memory has been taken. */
+SNUG_INLINE void snug_note_peak(void)
+{
+    const size_t used = snug_used_bytes();
+
+    snug_blocks.peak_bytes = used > snug_blocks.peak_bytes ? used : snug_blocks.peak_bytes;
+}
+
+/* After the first space's chunks have failed a request: if it can get memory nowhere else, and has no
+ * hook to tell, notes the failure and returns true. */
+bool snug_refuse_at_once(size_t data_bytes);
 
 /* Under the lock: has collections and statistics take account of blocks. */
 void snug_attach_blocks(void);

@@ -35,7 +35,7 @@ void snug_give_back(const struct snug_space *space, snug_address from, snug_addr
 {
     snug_set_fixed_header(from, to, SNUG_KIND_FIXED_SCANNED);
     snug_set_start(space, from);
-    snug_join(from, space->bins);
+    (void)snug_join(from, space->bins);
 }
 
 /* The record of a deferred block leads to the next one and, by `link`, to its own start. */
@@ -83,34 +83,7 @@ bool snug_catch_up(void)
     return true;
 }
 
-bool snug_lock_blocks(void)
-{
-    snug_lock();
-    if (snug_is_collecting()) {
-        return false;
-    }
-    snug_blocks.bins.clears = false;
-    if (snug_blocks.deferred || snug_blocks.lent.to) {
-        (void)snug_catch_up();
-    }
-    return true;
-}
-
-void snug_unlock_blocks(void)
-{
-    snug_unlock();
-    if (!SNUG_CHECKED && !SNUG_WIPE && !snug_heap.scheduler && snug_blocks.otherwise) {
-        const uint32_t interrupts = snug_port_mask();
-
-        if (!snug_heap.lock_depth && !snug_blocks.deferred && !snug_blocks.lent.to) {
-            snug_blocks.bins.clears = snug_heap.obtain != NULL;
-            snug_heap.open_bins = snug_heap.space.bins;
-        }
-        snug_port_restore(interrupts);
-    }
-}
-
-void snug_free_carefully(snug_address block)
+void snug_free_any_block(snug_address block)
 {
     const struct snug_space *const space = snug_space_of_block(block);
 
@@ -124,12 +97,33 @@ void snug_free_carefully(snug_address block)
         (void)snug_clear_block((void *)block);
     }
     if (snug_lock_is_free()) {
-        (void)snug_lock_blocks();
+        snug_lock();
+        if (snug_blocks.lent.to) {
+            (void)snug_blocks.headroom(0);
+        }
         snug_give_back(space, block, snug_fixed_extent(block).to);
-        snug_unlock_blocks();
+        snug_unlock();
     } else {
         defer_free(snug_fixed_extent(block));
     }
+}
+
+void snug_free_carefully(snug_address block)
+{
+    bool is_done = !block;
+
+    if (!SNUG_CHECKED && !SNUG_WIPE && block && snug_lock_is_free()) {
+        is_done = snug_lock_briefly() && snug_join(block, &snug_blocks.bins);
+        snug_unlock_briefly();
+    }
+    if (!is_done) {
+        snug_free_any_block(block);
+    }
+}
+
+void snug_free(void *block)
+{
+    snug_free_inline(block);
 }
 
 void snug_free_wiped(void *block)
@@ -140,9 +134,4 @@ void snug_free_wiped(void *block)
         }
     }
     snug_free(block);
-}
-
-void snug_free(void *block)
-{
-    snug_free_inline(block);
 }

@@ -122,7 +122,9 @@ bool snug_set_headroom(size_t size_bytes)
         return false;
     }
 
-    const bool may = snug_lock_blocks();
+    snug_lock();
+
+    const bool may = !snug_is_collecting();
     if (may) {
         snug_attach_blocks();
         (void)snug_attach(&headroom.feature, sizeof headroom, &hooks);
@@ -131,7 +133,7 @@ bool snug_set_headroom(size_t size_bytes)
             size_bytes ? snug_block_bytes(size_bytes) + SNUG_LEAST_CHUNK_BYTES : 0;
         replace_headroom(NULL);
     }
-    snug_unlock_blocks();
+    snug_unlock();
     if (may) {
         snug_collect();
     }
@@ -146,7 +148,7 @@ void *snug_try_fixed(size_t size_bytes)
     if (!snug_lock_is_free()) {
         return SNUG_CHECKED ? NULL : lend_block(size_bytes);
     }
-    (void)snug_lock_blocks();
+    (void)snug_lock_briefly();
 
     void *block = snug_take_block(size_bytes, snug_heap.space.bins);
     if (block) {
@@ -157,6 +159,7 @@ void *snug_try_fixed(size_t size_bytes)
     if (SNUG_CHECKED && block) {
         snug_checked_dress((snug_address)block, size_bytes, SNUG_KIND_FIXED_BYTES);
     }
-    snug_unlock_blocks();
+    snug_note_peak();
+    snug_unlock_briefly();
     return block;
 }

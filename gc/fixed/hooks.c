@@ -13,22 +13,44 @@ void snug_malloc_adopt(void)
     }
 }
 
-void *snug_malloc_slowly(size_t data_bytes, void *(*otherwise)(size_t))
+void snug_open_bins(void)
 {
-    snug_malloc_adopt();
-    snug_blocks.otherwise = snug_heap.permanent ? otherwise : NULL;
+    const uint32_t interrupts = snug_port_mask();
+
+    if (!SNUG_CHECKED && !SNUG_WIPE && !snug_heap.scheduler && !snug_heap.lock_depth &&
+        snug_blocks.otherwise && !snug_blocks.deferred && !snug_blocks.lent.to) {
+        snug_blocks.bins.clears = snug_heap.obtain != NULL;
+        snug_heap.open_bins = snug_heap.space.bins;
+    }
+    snug_port_restore(interrupts);
+}
+
+void *snug_malloc_alone(size_t data_bytes, void *(*otherwise)(size_t))
+{
+    if (snug_port_in_interrupt() || (snug_heap.open_bins && snug_refuse_at_once(data_bytes))) {
+        return NULL;
+    }
+    if (!snug_heap.open_bins) {
+        if (!snug_heap.permanent) {
+            snug_malloc_adopt();
+        }
+        snug_blocks.otherwise = otherwise;
+        snug_open_bins();
+        if (snug_heap.open_bins) {
+            return snug_take_block(data_bytes, &snug_blocks.bins);
+        }
+    }
     return snug_obtain_block(data_bytes, 1, SNUG_KIND_FIXED_SCANNED);
 }
 
 void *snug_malloc_with(size_t size_bytes, size_t alignment)
 {
-    snug_malloc_adopt();
-
-    void *const block = alignment & (alignment - 1)
-                            ? NULL
-                            : snug_obtain_block(size_bytes, alignment | !alignment, SNUG_KIND_FIXED_SCANNED);
-    (void)snug_room();
-    return block;
+    if (!snug_heap.permanent) {
+        snug_malloc_adopt();
+    }
+    return alignment & (alignment - 1)
+               ? NULL
+               : snug_obtain_block(size_bytes, alignment | !alignment, SNUG_KIND_FIXED_SCANNED);
 }
 
 void *snug_malloc_named(size_t size_bytes, const char *name)
@@ -43,26 +65,20 @@ void *snug_malloc_named(size_t size_bytes, const char *name)
 
 struct snug_room snug_room(void)
 {
+    const size_t used = snug_used_bytes();
+    const uint32_t interrupts = snug_port_mask();
+    const size_t peak = used > snug_blocks.peak_bytes ? used : snug_blocks.peak_bytes;
     size_t total = 0;
 
+    snug_blocks.peak_bytes = peak;
+    snug_port_restore(interrupts);
     SNUG_EACH_SPACE(space) {
         total += space->end - space->base;
     }
-
-    /* An interrupt may find one of these counts ahead of the other. */
-    const size_t chunks = snug_chunk_bytes();
-    const size_t held = snug_blocks.held_bytes;
-    const size_t used = held > chunks ? held - chunks : 0;
-    const uint32_t interrupts = snug_port_mask();
-    const size_t peak = used > snug_blocks.peak_bytes ? used : snug_blocks.peak_bytes;
-
-    snug_blocks.peak_bytes = snug_blocks.feature.hooks ? peak : 0;
-    snug_port_restore(interrupts);
     return (struct snug_room){total > used ? total - used : 0, total > peak ? total - peak : 0};
 }
 
 void snug_reset_room(void)
 {
-    snug_blocks.peak_bytes = 0;
-    (void)snug_room();
+    snug_blocks.peak_bytes = snug_used_bytes();
 }

@@ -33,7 +33,13 @@ static void *resize_among_chunks(struct snug_space *space, struct snug_extent bl
                                  size_t data_bytes, size_t kept_bytes, uint32_t kind)
 {
     struct snug_extent room = block;
-    const bool fits = snug_lock_blocks() && widen_block(space, &room, snug_block_bytes(data_bytes));
+
+    snug_lock();
+    if (snug_blocks.lent.to && !snug_is_collecting()) {
+        (void)snug_blocks.headroom(0);
+    }
+
+    const bool fits = !snug_is_collecting() && widen_block(space, &room, snug_block_bytes(data_bytes));
 
     if (fits && (room.from != block.from || SNUG_WIPE)) {
         /* Others need not wait for the copy. */
@@ -48,7 +54,7 @@ static void *resize_among_chunks(struct snug_space *space, struct snug_extent bl
     if (fits) {
         snug_trim(space, room, data_bytes, kind);
     }
-    snug_unlock_blocks();
+    snug_unlock();
     if (fits && snug_heap.obtain && kind != SNUG_KIND_FIXED_BYTES) {
         snug_clear(room.from + kept_bytes, snug_data_end(snug_fixed_extent(room.from)));
     }

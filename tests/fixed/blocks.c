@@ -1,5 +1,6 @@
 /* Fixed blocks, one promise at a time. */
-#include "heap/state.h"
+#include "heap/features.h"
+#include "snug_walk.h"
 #include "snug_banks.h"
 #include "snug_idle.h"
 #include "support.h"
@@ -349,6 +350,145 @@ static void blocks_come_from_the_right_bank(void)
     CHECK(!snug_fixed_with(HEAP_BYTES / 6, 8, false, SNUG_MEMORY_DMA));
 }
 
+static void resize_grows_in_place_both_ways(void)
+{
+    char *const below = snug_fixed(200);
+    char *const block = snug_fixed(200);
+    char *const above = snug_fixed(200);
+
+    CHECK(snug_fixed(8));
+    fill(block, 5, 200);
+    snug_free(above);
+    snug_free(below);
+    CHECK(snug_fixed_resize(block, 380) == block);
+    CHECK(snug_fixed_resize(block, 600) == below && is_filled(below, 5, 200));
+}
+
+static void one_buffer_grows_to_fill_the_heap(void)
+{
+    for (size_t objects = 0; objects <= 1; objects++) {
+        size_t length = 0;
+        char *text = NULL;
+
+        start_fresh();
+        CHECK_EQ(grow_chain(objects, 0), objects);
+        for (char *longer; (longer = snug_fixed_resize(text, length + 100)); length += 100) {
+            text = longer;
+            fill(text + length, 'x', 100);
+        }
+        CHECK(length >= HEAP_BYTES * 9 / 10 && is_filled(text, 'x', length));
+    }
+}
+
+static void shrinking_the_largest_block_leaves_one_piece(void)
+{
+    for (int i = 0; i < 30; i++) {
+        void *const block = snug_fixed_bytes(snug_stats().largest_bytes - 32);
+
+        CHECK(block && snug_fixed_resize(block, 500));
+    }
+    CHECK(snug_stats().largest_bytes + 100 > snug_stats().free_bytes);
+}
+
+static void data_that_looks_like_a_chunk_is_not_joined(void)
+{
+    char *const block = snug_fixed_bytes(200);
+    char *const next = snug_fixed_bytes(200);
+    struct snug_chunk *const record = (struct snug_chunk *)next - 1;
+
+    CHECK(snug_fixed(8) && next > block);
+    fill(block, 0, 100);
+    record->footer = (uint32_t)-8;
+    *snug_header_of((uintptr_t)next - 64) = SNUG_KIND_FIXED_FREE + 8;
+    snug_free(next);
+    CHECK(snug_size(block) >= 200 && snug_fixed_bytes(200) == next);
+}
+
+static void objects_find_room_after_blocks_without_a_collection(void)
+{
+    CHECK(snug_fixed(100) && snug_fixed(2000));
+    CHECK(snug_try_bytes(100) && snug_bytes(HEAP_BYTES / 2));
+    CHECK_EQ(snug_stats().collections, 0);
+}
+
+static void room_follows_blocks_and_remembers_the_least(void)
+{
+    const size_t total = snug_stats().total_bytes;
+    void *const block = snug_fixed(5000);
+    const size_t left = snug_room().free_bytes;
+
+    CHECK(total - left >= 5000 && total - left < 5032);
+    snug_free(snug_fixed(1000));
+    snug_free(block);
+    CHECK_EQ(snug_room().free_bytes, total);
+    CHECK(snug_room().least_free_bytes <= left - 1000);
+    snug_reset_room();
+    CHECK_EQ(snug_room().least_free_bytes, total);
+    CHECK_EQ(grow_chain(100, 3), 100);
+    CHECK_EQ(stats_after_collection().live_bytes, total - snug_room().free_bytes);
+}
+
+static void *lent[3];
+
+static void lend_at(enum snug_event event)
+{
+    (void)event;
+    if (!lent[0]) {
+        for (size_t i = 0; i < 3; i++) {
+            lent[i] = snug_try_fixed(100);
+            CHECK(lent[i]);
+            fill(lent[i], (uint8_t)i, 100);
+        }
+        CHECK(!snug_try_fixed(1000));
+        snug_free(lent[1]);
+    }
+}
+
+static void try_takes_from_the_headroom_in_a_collection(void)
+{
+    static const struct snug_hooks hooks = {.on = lend_at, .events = SNUG_EVENT(PINNED)};
+    static struct snug_feature feature;
+
+    CHECK(!snug_try_fixed(8) && snug_set_headroom(1000));
+    CHECK_EQ(grow_chain(50, 2), 50);
+    snug_lock();
+    CHECK(snug_attach(&feature, sizeof feature, &hooks));
+    snug_unlock();
+    snug_collect();
+    CHECK(snug_verify(NULL) && is_filled(lent[0], 0, 100) && is_filled(lent[2], 2, 100));
+    CHECK(snug_size(lent[0]) >= 100 && free_is_refused(lent[1], "double"));
+
+    /* The headroom is whole again, and serves a full heap with no collection. */
+    CHECK(grow_chain(SIZE_MAX, 0) > 0);
+
+    const uint32_t collections = snug_stats().collections;
+    CHECK(snug_try_fixed(1000) && !snug_try_fixed(1000));
+    CHECK_EQ(snug_stats().collections, collections);
+}
+
+static bool add_up_lwip(const struct snug_item *item, void *bytes)
+{
+    *(size_t *)bytes += strcmp(item->type_name, "lwIP") == 0 ? item->size_bytes : 0;
+    return true;
+}
+
+/* The last case, since the heap is then kept. */
+static void a_name_follows_its_block(void)
+{
+    void **block = snug_malloc_named(41, "lwIP");
+    size_t bytes = 0;
+
+    fill(block, 7, snug_size(block));
+    CHECK(snug_size(block) >= 41 && snug_malloc_with(100, 0));
+    block = snug_fixed_resize(block, 3000);
+    CHECK(is_filled(block, 7, 41));
+    block = snug_fixed_resize(block, 2000);
+    store_object(block + 10);
+    CHECK(stats_after_collection().live_bytes > 6000);
+    snug_walk(add_up_lwip, &bytes);
+    CHECK(bytes >= 2000 && bytes < 2064);
+}
+
 int main(void)
 {
     RUN_FRESH(block_stays_without_a_reference);
@@ -371,5 +511,13 @@ int main(void)
     RUN_FRESH(idle_collection_rests_beside_a_large_headroom);
     RUN_FRESH(bins_outlast_marking_that_gives_way);
     RUN_FRESH(blocks_come_from_the_right_bank);
+    RUN_FRESH(resize_grows_in_place_both_ways);
+    RUN_FRESH(one_buffer_grows_to_fill_the_heap);
+    RUN_FRESH(shrinking_the_largest_block_leaves_one_piece);
+    RUN_FRESH(data_that_looks_like_a_chunk_is_not_joined);
+    RUN_FRESH(objects_find_room_after_blocks_without_a_collection);
+    RUN_FRESH(room_follows_blocks_and_remembers_the_least);
+    RUN_FRESH(try_takes_from_the_headroom_in_a_collection);
+    RUN_FRESH(a_name_follows_its_block);
     return check_summary();
 }

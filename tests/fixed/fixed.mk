@@ -7,3 +7,12 @@ fixed_random.cflags = $(if $(filter microbit,$(board)),-DHEAP_BYTES=6144) \
 $(call test,fixed_random,$(HOSTS) microbit mps2-an385 virt)
 
 $(call test,fixed_random,host32 mps2-an385,checked)
+
+$(call goal,bench-malloc,measure malloc beside its peers; fails if it gets slower or larger)
+CI_GOALS += bench-malloc
+bench-malloc.packages = $(cortex-m.packages) python3
+bench-malloc:
+	@python3 tests/bench/malloc/measure.py $(snug_every_gcc)
+
+$(foreach name,worst flash,$(eval tests/bench/malloc/$(name).c.lint := mps2-an385) \
+    $(eval tests/bench/malloc/$(name).c.lint_flags := -iquote tests/bench))

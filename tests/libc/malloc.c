@@ -1,5 +1,6 @@
 /* The malloc family on fixed blocks: the standard's edge cases, and starting the heap. */
 #include "check.h"
+#include "heap/object.h"
 #include "snug_check.h"
 #include "snug_fixed.h"
 
@@ -27,7 +28,7 @@ void snug_bad_free(const char *what, const void *pointer)
 
 static bool is_fixed(const void *block)
 {
-    return snug_size(block) && (*snug_header_of((uintptr_t)block) & SNUG_FIXED);
+    return snug_size(block) && snug_is_fixed(*snug_header_of((uintptr_t)block));
 }
 
 __attribute__((constructor)) static void allocate_before_main(void)
@@ -54,7 +55,7 @@ static void zero_sizes_give_distinct_blocks(void)
     void *const blocks[] = {get(0), get(0), get_cleared(0, 4), get_cleared(4, 0), regrow(NULL, 0)};
 
     for (size_t i = 0; i < sizeof blocks / sizeof blocks[0]; i++) {
-        CHECK(is_fixed(blocks[i]) && (uintptr_t)blocks[i] % _Alignof(double) == 0);
+        CHECK(is_fixed(blocks[i]) && (uintptr_t)blocks[i] % _Alignof(max_align_t) == 0);
         give(blocks[i]);
     }
     give(NULL);

@@ -1,5 +1,5 @@
 /* The C library's malloc and free on Snug's fixed blocks. */
-#include "snug.h"
+#include "snug_scheduler.h"
 
 #include <stdlib.h>
 
@@ -11,12 +11,24 @@
 #define heap_free(object) free(object)
 #define heap_collect() ((void)0)
 
+#ifdef UNDER_A_SCHEDULER
+/* A kernel's own cost is the same for any heap. */
+static void lock_nothing(void)
+{
+}
+#endif
+
 static void heap_setup(char *region, size_t bytes, void **roots, size_t root_count)
 {
     (void)roots, (void)root_count;
     if (snug_init(region, bytes) != SNUG_OK) {
         board_exit(4);
     }
+#ifdef UNDER_A_SCHEDULER
+    static const struct snug_scheduler scheduler = {.lock = lock_nothing, .unlock = lock_nothing};
+
+    snug_set_scheduler(&scheduler);
+#endif
 #ifdef BESIDE_COLLECTED_OBJECTS
     /* From the first collected object on, malloc clears what it returns. */
     if (!snug_alloc(0)) {
