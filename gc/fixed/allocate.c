@@ -50,7 +50,8 @@ static void *take_any_block(struct snug_request *request)
     const struct snug_extent whole = snug_fixed_extent((snug_address)found);
     struct snug_extent room = whole;
     if (room.from & (wanted->alignment - 1)) {
-        room.from = (room.from + SNUG_LEAST_CHUNK_BYTES + wanted->alignment - 1) & -wanted->alignment;
+        room.from =
+            (room.from + SNUG_LEAST_CHUNK_BYTES + wanted->alignment - 1) & -wanted->alignment;
         *snug_header_of(room.from) = request->kind;
         snug_set_start(space, room.from);
         snug_give_back(space, whole.from, room.from);
@@ -78,9 +79,10 @@ static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment
         return NULL;
     }
 
-    const size_t padded_bytes = alignment > SNUG_UNIT_BYTES
-                                    ? data_bytes + alignment + SNUG_LEAST_CHUNK_BYTES + SNUG_UNIT_BYTES
-                                    : data_bytes;
+    const size_t padded_bytes =
+        alignment > SNUG_UNIT_BYTES
+            ? data_bytes + alignment + SNUG_LEAST_CHUNK_BYTES + SNUG_UNIT_BYTES
+            : data_bytes;
     struct block_request wanted = {{data_bytes, snug_block_bytes(padded_bytes) / SNUG_GRANULE_BYTES,
                                     snug_kind(kind), (uint8_t)kind, take_any_block, NULL},
                                    alignment,
@@ -95,7 +97,8 @@ static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment
         snug_unlock();
     } while (!block && !snug_heap.obtain && snug_could_fit(&wanted.request) &&
              snug_ask_hook(&wanted.request, round++));
-    return block || !snug_heap.obtain ? block : snug_port_enter((uintptr_t)&wanted, 0, collect_for_block);
+    return block || !snug_heap.obtain ? block
+                                      : snug_port_enter((uintptr_t)&wanted, 0, collect_for_block);
 }
 
 bool snug_refuse_at_once(size_t data_bytes)
@@ -117,7 +120,8 @@ void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind)
 {
     void *block = NULL;
 
-    if (!SNUG_CHECKED && alignment <= SNUG_UNIT_BYTES && !(uint8_t)kind && !snug_port_in_interrupt()) {
+    if (!SNUG_CHECKED && alignment <= SNUG_UNIT_BYTES && !(uint8_t)kind &&
+        !snug_port_in_interrupt()) {
         if (snug_lock_briefly() && (block = snug_take_block(data_bytes, &snug_blocks.bins))) {
             *snug_header_of((snug_address)block) += kind - SNUG_KIND_FIXED_SCANNED;
             snug_note_peak();

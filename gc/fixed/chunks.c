@@ -6,8 +6,7 @@ enum {
     LEAST_CHUNK_GRANULES = SNUG_LEAST_CHUNK_BYTES / SNUG_GRANULE_BYTES,
     /* Below this, each power of two has four bins; and from here on, one. */
     COARSE_GRANULES = 64,
-    /* Such blocks come from the top of a chunk, away from the small ones that tend to outlast them. */
-    TOP_CUT_GRANULES = 128,
+    LARGE_BIN = 19,  /* the first for 1 KiB or more */
     MOST_PROBES = 8, /* of the one bin whose chunks may be too small */
 };
 
@@ -117,7 +116,8 @@ static SNUG_APART void *take_after_search(size_t data_bytes, struct snug_bins *b
 
     snug_claim_chunk(bins, to);
     if (rest >= LEAST_CHUNK_GRANULES) {
-        const bool from_top = granules >= TOP_CUT_GRANULES;
+        const bool from_top =
+            granules >= SNUG_TOP_CUT_BYTES / SNUG_GRANULE_BYTES && !bins->sees_shrinking;
         const snug_address edge = from + (size_t)(from_top ? rest : granules) * SNUG_GRANULE_BYTES;
         struct snug_chunk *const left = snug_chunk_below(from_top ? edge : to);
 
@@ -159,7 +159,14 @@ SNUG_FAST void *snug_take_block(size_t data_bytes, struct snug_bins *bins)
         if (SNUG_UNLIKELY(!larger)) {
             return take_after_search(data_bytes, bins);
         }
-        chunk = bins->first[bin + snug_port_leading_zeros(larger)];
+        bin += snug_port_leading_zeros(larger);
+        chunk = bins->first[bin];
+        /* If a large chunk must be cut, the lowest: small blocks then stay together. */
+        for (uint32_t others = bin < LARGE_BIN ? 0 : bins->filled << bin << 1;
+             SNUG_UNLIKELY(others); others = bins->filled << bin << 1) {
+            bin += 1 + snug_port_leading_zeros(others);
+            chunk = bins->first[bin] < chunk ? bins->first[bin] : chunk;
+        }
         rest = -chunk->footer - granules;
     }
     SNUG_OPAQUE(rest);
@@ -236,7 +243,8 @@ SNUG_FAST bool snug_join(snug_address block, struct snug_bins *bins)
 
     SNUG_OPAQUE(unit);
     if (SNUG_UNLIKELY(unit >= bins->units || !has_start(bins, block) ||
-                      (granules = *snug_header_of(block) - SNUG_KIND_FIXED_SCANNED) > SNUG_FIELD_MASK)) {
+                      (granules = *snug_header_of(block) - SNUG_KIND_FIXED_SCANNED) >
+                          SNUG_FIELD_MASK)) {
         return refuse_to_join(block);
     }
     SNUG_OPAQUE(block);
@@ -279,7 +287,8 @@ size_t snug_chunk_bytes_above(snug_address edge)
 
 size_t snug_chunk_bytes_below(const struct snug_bins *bins, snug_address edge)
 {
-    return (size_t)granules_below(bins, edge, (edge - bins->base) / SNUG_GRANULE_BYTES) * SNUG_GRANULE_BYTES;
+    return (size_t)granules_below(bins, edge, (edge - bins->base) / SNUG_GRANULE_BYTES) *
+           SNUG_GRANULE_BYTES;
 }
 
 void snug_claim_chunk(struct snug_bins *bins, snug_address end)
@@ -296,7 +305,8 @@ struct snug_extent snug_large_chunk(const struct snug_bins *bins)
 
     const struct snug_chunk *const chunk =
         bins->first[snug_port_leading_zeros(bins->filled & -bins->filled)];
-    return (struct snug_extent){(snug_address)(chunk + 1) - (size_t)-chunk->footer * SNUG_GRANULE_BYTES,
+    return (struct snug_extent){(snug_address)(chunk + 1) -
+                                    (size_t)-chunk->footer * SNUG_GRANULE_BYTES,
                                 (snug_address)(chunk + 1)};
 }
 

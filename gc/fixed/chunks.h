@@ -17,6 +17,9 @@ enum {
     SNUG_UNIT_BYTES = _Alignof(max_align_t) > 8 ? 16 : 8,
     SNUG_LEAST_CHUNK_BYTES = (sizeof(struct snug_chunk) + 15) / 16 * 16,
     SNUG_BIN_COUNT = 32,
+    /* Such blocks come from the top of a chunk, away from the small ones that tend to outlast them.
+     */
+    SNUG_TOP_CUT_BYTES = 1024,
 };
 
 struct snug_bins {
@@ -27,7 +30,8 @@ struct snug_bins {
     snug_address base;         /* its first unit */
     size_t units;
     struct snug_extent gap; /* no fixed item lies here, so a walk passes over it (share.c) */
-    bool clears;            /* the blocks that it gives, since there are collected objects */
+    bool sees_shrinking; /* so a large block at the top of a chunk would leave a hole behind it */
+    bool clears;         /* the blocks that it gives, since there are collected objects */
 };
 
 /* The size of a block for `data_bytes`, which is at most SNUG_MAX_REGION_BYTES. */
@@ -63,8 +67,8 @@ SNUG_INLINE bool snug_is_in_use(uint32_t header)
  * lock skipped, whatever snug_blocks.otherwise does. */
 void *snug_take_block(size_t data_bytes, struct snug_bins *bins);
 
-/* Makes `block` a chunk, in one with any beside it. Returns false unless it is a scanned block in the
- * space of `bins`; with the lock skipped, snug_free_any_block has then seen to it. */
+/* Makes `block` a chunk, in one with any beside it. Returns false unless it is a scanned block in
+ * the space of `bins`; with the lock skipped, snug_free_any_block has then seen to it. */
 bool snug_join(snug_address block, struct snug_bins *bins);
 
 /* The size of the chunk in a bin that starts, or ends, at `edge`; or 0. */

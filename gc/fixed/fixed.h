@@ -1,8 +1,8 @@
 /* What the files of fixed blocks share, and the entries for the C library's malloc and free.
  *
  * Chunks change under the lock, and not while a collection has the maps. A caller who cannot have
- * the lock leaves the work to the next one who does: see snug_catch_up. In a bare loop the lock does
- * nothing, so malloc and free skip it while snug_heap.open_bins is set. */
+ * the lock leaves the work to the next one who does: see snug_catch_up. In a bare loop the lock
+ * does nothing, so malloc and free skip it while snug_heap.open_bins is set. */
 #ifndef SNUG_FIXED_FIXED_H
 #define SNUG_FIXED_FIXED_H
 
@@ -21,8 +21,8 @@ struct snug_block_state {
     /* Under the lock. */
     void *(*otherwise)(size_t data_bytes); /* the rest of malloc, once that has been called */
     void *(*headroom)(size_t data_bytes);  /* maps the lent blocks, and one more unless that is 0 */
-    size_t held_bytes;     /* in fixed items, and in the objects that the last full collection kept */
-    size_t peak_bytes;     /* the most of that in use */
+    size_t held_bytes; /* in fixed items, and in the objects that the last full collection kept */
+    size_t peak_bytes; /* the most of that in use */
     struct snug_bins bins; /* of the first space; a bank has its own in a block */
 };
 
@@ -106,8 +106,8 @@ SNUG_INLINE bool snug_lock_is_free(void)
 /* Under the lock: frees [from, to), which need not have a header or a start yet. */
 void snug_give_back(const struct snug_space *space, snug_address from, snug_address to);
 
-/* Under the lock: makes a block of `kind` for `data_bytes` at `from`, which has its start, and gives
- * back the rest up to `to`. */
+/* Under the lock: makes a block of `kind` for `data_bytes` at `from`, which has its start, and
+ * gives back the rest up to `to`. */
 void snug_trim(const struct snug_space *space, struct snug_extent room, size_t data_bytes,
                uint32_t kind);
 
@@ -124,8 +124,9 @@ size_t snug_chunk_bytes(void);
 /* An interrupt may find one of the counts ahead of the other. */
 SNUG_INLINE size_t snug_used_bytes(void)
 {
-    const size_t chunks = snug_heap.space.next ? snug_chunk_bytes()
-                                               : snug_blocks.bins.free_granules * SNUG_GRANULE_BYTES;
+    const size_t chunks = snug_heap.space.next
+                              ? snug_chunk_bytes()
+                              : snug_blocks.bins.free_granules * SNUG_GRANULE_BYTES;
 
     return snug_blocks.held_bytes > chunks ? snug_blocks.held_bytes - chunks : 0;
 }
@@ -138,15 +139,16 @@ SNUG_INLINE void snug_note_peak(void)
     snug_blocks.peak_bytes = used > snug_blocks.peak_bytes ? used : snug_blocks.peak_bytes;
 }
 
-/* After the first space's chunks have failed a request: if it can get memory nowhere else, and has no
- * hook to tell, notes the failure and returns true. */
+/* After the first space's chunks have failed a request: if it can get memory nowhere else, and has
+ * no hook to tell, notes the failure and returns true. */
 bool snug_refuse_at_once(size_t data_bytes);
 
 /* Under the lock: has collections and statistics take account of blocks. */
 void snug_attach_blocks(void);
 
 /* Under the lock: adds to the chunks from the lowest hole that has `bytes` and starts in
- * [lowest, highest]. With 0 for `highest`, that is any hole that is not far up among the objects. */
+ * [lowest, highest]. With 0 for `highest`, that is any hole that is not far up among the objects.
+ */
 bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug_address highest);
 
 /* The data that a named block needs for `size_bytes`. */

@@ -103,8 +103,7 @@ static void make_up_headroom(enum snug_event event)
     }
     if (!block) {
         replace_headroom(NULL);
-        while (!(block = take_headroom_of(bytes)) &&
-               snug_chunk_bytes() < bytes &&
+        while (!(block = take_headroom_of(bytes)) && snug_chunk_bytes() < bytes &&
                snug_grow(space, SNUG_LEAST_CHUNK_BYTES, 1, space->end)) {
         }
 

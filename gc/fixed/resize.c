@@ -39,7 +39,8 @@ static void *resize_among_chunks(struct snug_space *space, struct snug_extent bl
         (void)snug_blocks.headroom(0);
     }
 
-    const bool fits = !snug_is_collecting() && widen_block(space, &room, snug_block_bytes(data_bytes));
+    const bool fits =
+        !snug_is_collecting() && widen_block(space, &room, snug_block_bytes(data_bytes));
 
     if (fits && (room.from != block.from || SNUG_WIPE)) {
         /* Others need not wait for the copy. */
@@ -52,6 +53,7 @@ static void *resize_among_chunks(struct snug_space *space, struct snug_extent bl
         snug_lock();
     }
     if (fits) {
+        space->bins->sees_shrinking |= block.to - block.from >= data_bytes + SNUG_TOP_CUT_BYTES / 2;
         snug_trim(space, room, data_bytes, kind);
     }
     snug_unlock();
@@ -72,8 +74,8 @@ static void *resize_object(void *object, size_t size_bytes)
     }
 
     const uint32_t kind = snug_kind(header) | (snug_is_declared(header) ? SNUG_KIND_COMPOUND : 0);
-    void *const copy = snug_port_enter(size_bytes, kind | snug_space_of((snug_address)object)->kinds,
-                                       snug_heap.allocate);
+    void *const copy = snug_port_enter(
+        size_bytes, kind | snug_space_of((snug_address)object)->kinds, snug_heap.allocate);
     SNUG_KEEP(object);
     if (copy) {
         snug_copy(copy, object, old_bytes);

@@ -211,12 +211,13 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
         space->bins || space == &snug_heap.space ? 0 : snug_block_bytes(sizeof(struct snug_bins));
     const size_t least = bytes + bins_bytes;
     /* With no collected objects, blocks may as well have it all. */
-    const size_t most = snug_heap.obtain ? (least + least / 4 + piece_bytes(space)) & unit : SIZE_MAX;
+    const size_t most =
+        snug_heap.obtain ? (least + least / 4 + piece_bytes(space)) & unit : SIZE_MAX;
     struct snug_extent part = {0, 0};
     struct snug_hole *before = NULL;
 
     if (!highest) {
-        highest = (space->bins ? space->bins->gap.from : space->base) + 4 * piece_bytes(space);
+        highest = (space->bins ? space->bins->gap.from : space->base) + piece_bytes(space) / 2;
     }
     snug_withdraw_run();
     for (struct snug_hole *previous = NULL, *hole = space->holes; (snug_address)hole >= lowest;

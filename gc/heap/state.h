@@ -51,8 +51,8 @@ struct snug_state {
     /* Under the lock. */
     uint8_t lock_depth;
     uint8_t lock_waiters; /* tasks that have asked for the lock, and are not yet counted in that */
-    uint8_t phase;   /* an enum snug_phase */
-    uint8_t effort;  /* an enum snug_effort */
+    uint8_t phase;        /* an enum snug_phase */
+    uint8_t effort;       /* an enum snug_effort */
     uint8_t least_hole_granules;
     bool run_is_lent;      /* `run` has the holes of `run_space` */
     bool has_cells;        /* some feature divides objects into cells */

@@ -1,8 +1,8 @@
 /* Fixed blocks, one promise at a time. */
 #include "heap/features.h"
-#include "snug_walk.h"
 #include "snug_banks.h"
 #include "snug_idle.h"
+#include "snug_walk.h"
 #include "support.h"
 
 #include <string.h>
@@ -383,7 +383,7 @@ static void one_buffer_grows_to_fill_the_heap(void)
 static void shrinking_the_largest_block_leaves_one_piece(void)
 {
     for (int i = 0; i < 30; i++) {
-        void *const block = snug_fixed_bytes(snug_stats().largest_bytes - 32);
+        void *const block = snug_fixed_bytes(i % 2 ? 4096 : snug_stats().largest_bytes - 32);
 
         CHECK(block && snug_fixed_resize(block, 500));
     }
@@ -489,6 +489,35 @@ static void a_name_follows_its_block(void)
     CHECK(bytes >= 2000 && bytes < 2064);
 }
 
+/* Three clients take large buffers, among small blocks that come and go. */
+static void large_buffers_are_seldom_refused(void)
+{
+    static uint64_t larger[65536 / 8];
+    static void *blocks[3 + 100];
+    uint32_t random = 1;
+    unsigned refused = 0;
+
+    CHECK_EQ(snug_init(larger, sizeof larger), SNUG_OK);
+    for (int buffers = 0; buffers < 4000;) {
+        random = random * 1664525 + 1013904223;
+
+        const bool is_large = random >> 30 == 0;
+        void **const slot = &blocks[is_large ? (random >> 8) % 3 : 3 + (random >> 8) % 100];
+
+        if (*slot) {
+            snug_free(*slot);
+            *slot = NULL;
+            continue;
+        }
+        random = random * 1664525 + 1013904223;
+        *slot = snug_fixed_bytes(is_large ? 4096 + (random >> 12) % 9216 : (random >> 16) % 256);
+        buffers += is_large;
+        refused += !*slot;
+    }
+    check_note("refused", refused);
+    CHECK(refused <= 4);
+}
+
 int main(void)
 {
     RUN_FRESH(block_stays_without_a_reference);
@@ -514,6 +543,7 @@ int main(void)
     RUN_FRESH(resize_grows_in_place_both_ways);
     RUN_FRESH(one_buffer_grows_to_fill_the_heap);
     RUN_FRESH(shrinking_the_largest_block_leaves_one_piece);
+    RUN_FRESH(large_buffers_are_seldom_refused);
     RUN_FRESH(data_that_looks_like_a_chunk_is_not_joined);
     RUN_FRESH(objects_find_room_after_blocks_without_a_collection);
     RUN_FRESH(room_follows_blocks_and_remembers_the_least);

@@ -8,6 +8,10 @@ $(call test,fixed_random,$(HOSTS) microbit mps2-an385 virt)
 
 $(call test,fixed_random,host32 mps2-an385,checked)
 
+$(call program,fixed_tasks,tests/fixed/tasks.c)
+fixed_tasks.uses += kernel
+$(call test,fixed_tasks,mps2-an385 virt)
+
 $(call goal,bench-malloc,measure malloc beside its peers; fails if it gets slower or larger)
 CI_GOALS += bench-malloc
 bench-malloc.packages = $(cortex-m.packages) python3

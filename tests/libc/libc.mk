@@ -13,6 +13,10 @@ libc_malloc.uses += malloc
 $(call test,libc_malloc,microbit virt)
 $(call test,libc_malloc,mps2-an385,default newlib picolibc lto)
 
+$(call program,libc_early,tests/libc/early.c)
+libc_early.uses += malloc
+$(call test,libc_early,mps2-an385)
+
 $(call program,libc_shared,tests/libc/tasks.c)
 libc_shared.uses += malloc libc_tasks kernel
 libc_shared.ldflags = $(float_formats) -Wl,--wrap=snug_board_put_text

@@ -116,6 +116,19 @@ static void realloc_grows_shrinks_and_frees(void)
     CHECK_EQ(malloc_usable_size(NULL), 0);
 }
 
+static void every_size_is_aligned_for_any_type(void)
+{
+    void *blocks[24];
+
+    for (size_t i = 0; i < 24; i++) {
+        blocks[i] = regrow(get(i * 3), i * 5 + 1);
+        CHECK(blocks[i] && (uintptr_t)blocks[i] % _Alignof(max_align_t) == 0);
+    }
+    for (size_t i = 0; i < 24; i++) {
+        give(blocks[i]);
+    }
+}
+
 static void aligned_forms_align(void)
 {
     void *blocks[] = {get_aligned(256, 256), memalign(256, 1), valloc(1), NULL};
@@ -174,6 +187,7 @@ int main(void)
     RUN(failures_set_errno_and_lose_nothing);
     RUN(calloc_clears_a_recycled_block);
     RUN(realloc_grows_shrinks_and_frees);
+    RUN(every_size_is_aligned_for_any_type);
     RUN(aligned_forms_align);
     RUN(half_converted_code_runs);
     RUN(mallinfo_follows_the_heap);
