@@ -216,9 +216,10 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
     struct snug_extent part = {0, 0};
     struct snug_hole *before = NULL;
 
-    if (!highest) {
-        highest = (space->bins ? space->bins->gap.from : space->base) + piece_bytes(space) / 2;
-    }
+    /* Only a whole piece is worth passing over a few objects for. */
+    const snug_address top = highest ? highest : space->bins ? space->bins->gap.from : space->base;
+    const size_t reach = highest ? 0 : piece_bytes(space);
+
     snug_withdraw_run();
     for (struct snug_hole *previous = NULL, *hole = space->holes; (snug_address)hole >= lowest;
          previous = hole, hole = hole->next) {
@@ -227,7 +228,7 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
         /* No fixed item is the last, so each has a header after it to read. */
         const snug_address to = (end - (end == space->end)) & unit;
 
-        if (from + least <= to && from <= highest) {
+        if (from + least <= to && (snug_address)hole <= top + (to - from >= reach ? reach : 0)) {
             part = (struct snug_extent){from, to - from > most ? from + most : to};
             before = previous;
         }
