@@ -29,7 +29,6 @@ SNUG_INLINE void snug_expect_objects(void)
 {
     if (!snug_heap.obtain) {
         snug_heap.obtain = snug_obtain;
-        snug_heap.allocate = snug_allocate_locked;
         snug_notify(SNUG_ON_OBJECTS);
     }
 }

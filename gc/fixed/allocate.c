@@ -1,8 +1,6 @@
 /* Allocating a block: from a chunk, then from a hole, after collections, and from the headroom. */
 #include "fixed.h"
 
-#include "../heap/request.h"
-
 struct block_request {
     struct snug_request request;
     size_t alignment;
@@ -73,6 +71,11 @@ static void *collect_for_block(uintptr_t context, uintptr_t unused, const void *
     return snug_heap.obtain(request);
 }
 
+void *snug_collect_for_request(struct snug_request *request)
+{
+    return snug_port_enter((uintptr_t)request, 0, collect_for_block);
+}
+
 static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment, uint32_t kind)
 {
     if ((data_bytes | alignment) >= SNUG_MAX_REGION_BYTES || !snug_may_call()) {
@@ -97,8 +100,7 @@ static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment
         snug_unlock();
     } while (!block && !snug_heap.obtain && snug_could_fit(&wanted.request) &&
              snug_ask_hook(&wanted.request, round++));
-    return block || !snug_heap.obtain ? block
-                                      : snug_port_enter((uintptr_t)&wanted, 0, collect_for_block);
+    return block || !snug_heap.obtain ? block : snug_collect_for_request(&wanted.request);
 }
 
 bool snug_refuse_at_once(size_t data_bytes)

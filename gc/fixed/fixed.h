@@ -2,13 +2,14 @@
  *
  * Chunks change under the lock, and not while a collection has the maps. A caller who cannot have
  * the lock leaves the work to the next one who does: see snug_catch_up. In a bare loop the lock
- * does nothing, so malloc and free skip it while snug_heap.open_bins is set. */
+ * does nothing, so malloc and free skip it while snug_heap.may_skip_lock is set. */
 #ifndef SNUG_FIXED_FIXED_H
 #define SNUG_FIXED_FIXED_H
 
 #include "chunks.h"
 
 #include "../heap/features.h"
+#include "../heap/request.h"
 #include "../snug_fixed.h"
 
 struct snug_block_state {
@@ -31,13 +32,15 @@ extern struct snug_block_state snug_blocks;
 /* A block of `kind`, which has the kinds of memory in its lowest byte. It may collect. */
 void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind);
 
+/* Meets `request` through the collector, once there are collected objects. */
+void *snug_collect_for_request(struct snug_request *request);
+
 /* malloc. `otherwise` calls snug_malloc_slowly, and does what the library does on failure. */
 SNUG_INLINE void *snug_malloc_or(size_t data_bytes, void *(*otherwise)(size_t))
 {
-    struct snug_bins *const bins = snug_heap.open_bins;
-
-    return SNUG_LIKELY(bins && !snug_port_in_interrupt()) ? snug_take_block(data_bytes, bins)
-                                                          : otherwise(data_bytes);
+    return SNUG_LIKELY(snug_heap.may_skip_lock && !snug_port_in_interrupt())
+               ? snug_take_block(data_bytes, &snug_blocks.bins)
+               : otherwise(data_bytes);
 }
 void *snug_malloc_alone(size_t data_bytes, void *(*otherwise)(size_t));
 SNUG_INLINE void *snug_malloc_slowly(size_t data_bytes, void *(*otherwise)(size_t))
@@ -55,10 +58,8 @@ void snug_free_carefully(snug_address block);
 void snug_free_any_block(snug_address block);
 SNUG_INLINE void snug_free_inline(void *block)
 {
-    struct snug_bins *const bins = snug_heap.open_bins;
-
-    if (SNUG_LIKELY(bins && !snug_port_in_interrupt())) {
-        (void)snug_join((snug_address)block, bins);
+    if (SNUG_LIKELY(snug_heap.may_skip_lock && !snug_port_in_interrupt())) {
+        (void)snug_join((snug_address)block, &snug_blocks.bins);
     } else {
         snug_free_carefully((snug_address)block);
     }
@@ -76,7 +77,7 @@ SNUG_INLINE bool snug_lock_briefly(void)
         snug_heap.scheduler->lock();
     }
     snug_heap.lock_depth++;
-    snug_heap.open_bins = NULL;
+    snug_heap.may_skip_lock = false;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     snug_blocks.bins.clears = false;
     if (SNUG_UNLIKELY(snug_is_collecting())) {

@@ -50,7 +50,7 @@ static void defer_free(struct snug_extent block)
     snug_set_fixed_header(block.from, block.to, SNUG_KIND_FIXED_FREE);
     chunk->next = snug_blocks.deferred;
     snug_blocks.deferred = chunk;
-    snug_heap.open_bins = NULL;
+    snug_heap.may_skip_lock = false;
     snug_port_restore(interrupts);
 }
 

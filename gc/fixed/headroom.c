@@ -22,7 +22,7 @@ static void *lend_block(size_t data_bytes)
         snug_set_fixed_header(top - bytes, top, SNUG_KIND_FIXED_BYTES);
         snug_blocks.lent.from = headroom.rest.to = top - bytes;
         snug_blocks.lent.to = snug_blocks.lent.to ? snug_blocks.lent.to : top;
-        snug_heap.open_bins = NULL;
+        snug_heap.may_skip_lock = false;
     }
     snug_port_restore(interrupts);
     return fits ? (void *)(top - bytes) : NULL;

@@ -20,23 +20,23 @@ void snug_open_bins(void)
     if (!SNUG_CHECKED && !SNUG_WIPE && !snug_heap.scheduler && !snug_heap.lock_depth &&
         snug_blocks.otherwise && !snug_blocks.deferred && !snug_blocks.lent.to) {
         snug_blocks.bins.clears = snug_heap.obtain != NULL;
-        snug_heap.open_bins = snug_heap.space.bins;
+        snug_heap.may_skip_lock = snug_heap.space.bins != NULL;
     }
     snug_port_restore(interrupts);
 }
 
 void *snug_malloc_alone(size_t data_bytes, void *(*otherwise)(size_t))
 {
-    if (snug_port_in_interrupt() || (snug_heap.open_bins && snug_refuse_at_once(data_bytes))) {
+    if (snug_port_in_interrupt() || (snug_heap.may_skip_lock && snug_refuse_at_once(data_bytes))) {
         return NULL;
     }
-    if (!snug_heap.open_bins) {
+    if (!snug_heap.may_skip_lock) {
         if (!snug_heap.permanent) {
             snug_malloc_adopt();
         }
         snug_blocks.otherwise = otherwise;
         snug_open_bins();
-        if (snug_heap.open_bins) {
+        if (snug_heap.may_skip_lock) {
             return snug_take_block(data_bytes, &snug_blocks.bins);
         }
     }

@@ -1,6 +1,8 @@
 /* Resizing a block: over the chunks on either side of it, or else by a copy. */
 #include "fixed.h"
 
+#include "../heap/holes.h"
+
 /* Under the lock: takes in the chunks that make `block` long enough, if there are such. */
 static bool widen_block(struct snug_space *space, struct snug_extent *block, size_t bytes)
 {
@@ -63,6 +65,22 @@ static void *resize_among_chunks(struct snug_space *space, struct snug_extent bl
     return fits ? (void *)room.from : NULL;
 }
 
+static void *take_cleared_object(struct snug_request *request)
+{
+    snug_address object = 0;
+
+    for (struct snug_space *space = &snug_heap.space; space && !object; space = space->next) {
+        object = request->kinds & ~space->kinds ? 0 : snug_take(space, request->granules, false);
+    }
+    if (SNUG_CHECKED && object) {
+        snug_checked_dress(object, request->data_bytes, request->kind);
+    } else if (object) {
+        snug_clear(object, object + request->granules * SNUG_GRANULE_BYTES - SNUG_HEADER_BYTES);
+        *snug_header_of(object) = request->kind;
+    }
+    return (void *)object;
+}
+
 /* A call of snug_resize would link the collector into a program that has no objects. */
 static void *resize_object(void *object, size_t size_bytes)
 {
@@ -74,8 +92,13 @@ static void *resize_object(void *object, size_t size_bytes)
     }
 
     const uint32_t kind = snug_kind(header) | (snug_is_declared(header) ? SNUG_KIND_COMPOUND : 0);
-    void *const copy = snug_port_enter(
-        size_bytes, kind | snug_space_of((snug_address)object)->kinds, snug_heap.allocate);
+    struct snug_request request = {.data_bytes = size_bytes,
+                                   .granules = snug_granules_for(size_bytes + SNUG_GUARD_BYTES),
+                                   .kind = kind,
+                                   .kinds = snug_space_of((snug_address)object)->kinds,
+                                   .take = take_cleared_object};
+    void *const copy = snug_collect_for_request(&request);
+
     SNUG_KEEP(object);
     if (copy) {
         snug_copy(copy, object, old_bytes);

@@ -238,6 +238,9 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
         return false;
     }
     snug_cut(space, before, part);
+    if (SNUG_UNIT_BYTES > 8 && (snug_address)space->holes == space->end - SNUG_UNIT_BYTES) {
+        space->holes = space->holes->next; /* no block can have it */
+    }
     snug_blocks.held_bytes += part.to - part.from;
 
     const snug_address from = space->bins ? part.from : make_bins(space, part, bins_bytes);

@@ -61,9 +61,8 @@ struct snug_state {
     bool has_stale_pins;   /* an object lost its last pin during a collection */
     bool in_hook;          /* the out-of-memory hook is running */
     bool permanent;        /* the heap started by itself, so snug_init must not forget it */
+    bool may_skip_lock;    /* in malloc and free; see fixed/fixed.h */
     uint8_t failed_kinds;
-    /* Those of the first space, while malloc and free may skip the lock; see fixed/fixed.h. */
-    struct snug_bins *open_bins;
     int32_t credit, batch;         /* see pace.h */
     const struct snug_type *types; /* indexed by a header's kind */
     uint32_t simple_kinds;         /* how many from SNUG_KIND_DECLARED are in use, in place */
@@ -79,7 +78,6 @@ struct snug_state {
     struct snug_feature *features;
     /* snug_obtain, once there are collected objects. A program with none links no collector. */
     void *(*obtain)(struct snug_request *request);
-    snug_port_work *allocate; /* likewise snug_allocate_locked, for realloc of an object */
     snug_out_of_memory_hook *out_of_memory;
     const void *stack_pointer; /* where the running task entered the heap */
     struct snug_gap *gap;      /* during a pass over the roots: the last that was found */

@@ -184,7 +184,7 @@ static struct snug_task_view running_task(void)
 
 void snug_set_lock(const struct snug_scheduler *scheduler)
 {
-    snug_heap.open_bins = NULL;
+    snug_heap.may_skip_lock = false;
     snug_heap.scheduler = scheduler;
     snug_heap.task_roots = NULL;
 }
