@@ -12,14 +12,13 @@
 extern "C" {
 #endif
 
-/* Each of these three returns a block aligned to 8 bytes or more. A size of 0 gives a distinct
- * block. Its contents are unspecified, but keep no collected object alive.
+/* Each of these three returns a block aligned for max_align_t. A size of 0 gives a distinct block.
+ * Its contents are unspecified, but keep no collected object alive.
  *
  * Returns: NULL if it does not fit even after a slide; at once if it never could, or the caller
  *          is an interrupt. The heap is then intact.
- * Cost:    constant plus clearing, below 4 KiB and while a freed block of its size class or a
- *          larger is at hand. Else a search of the holes, at times a walk that joins freed blocks,
- *          and a slide if that makes room or a better place. */
+ * Cost:    constant, plus clearing if it is scanned. When memory must come from the collected
+ *          objects: a search of the holes, and a slide if that makes room or a better place. */
 
 /* A block that is scanned: its pointers keep their objects alive and in place. */
 void *snug_fixed(size_t size_bytes);
@@ -50,18 +49,19 @@ void *snug_malloc_with(size_t size_bytes, size_t alignment);
 void *snug_malloc_named(size_t size_bytes, const char *name);
 
 /* As realloc. A fixed block stays fixed, pointer-free if it was, and in memory of its bank's
- * kinds; if it moves, the old one is freed and the new one is aligned to 8. A collected object
- * goes to snug_resize, and NULL to snug_fixed.
+ * kinds; if it moves, the old one is freed and the new one has the usual alignment. A collected
+ * object is copied to a larger one of its type, and NULL gives a scanned block.
  *
  * Returns: NULL, with `block` intact, if there is no room or snug_bad_free was called.
- * Cost:    as snug_free when it shrinks; else an allocation and a copy. */
+ * Cost:    constant, plus a copy if the free memory after it is too little. */
 void *snug_fixed_resize(void *block, size_t size_bytes);
 
 /* Frees a fixed block. Does nothing with NULL or a collected object. Any other pointer goes to
  * snug_bad_free, and the heap is not changed.
  *
- * Context: any. What an interrupt frees is released when memory is next needed.
- * Cost:    constant below 4 KiB; else linear in the number of holes. */
+ * Context: any. What an interrupt frees, or a task while another is using the heap, is released by
+ *          a later call.
+ * Cost:    constant. */
 void snug_free(void *block);
 
 /* The same, but first overwrites a fixed block with zeros. */
@@ -83,7 +83,8 @@ bool snug_set_headroom(size_t size_bytes);
 /* The bytes that are neither in blocks nor in the objects that the last full collection kept. */
 struct snug_room {
     size_t free_bytes;
-    size_t least_free_bytes; /* since snug_init or snug_reset_room */
+    size_t least_free_bytes; /* since snug_init or snug_reset_room; malloc in a bare loop and
+                              * resizing in place count only as far as snug_room sees them */
 };
 
 /* Context: any. Cost: a step for each bank. */

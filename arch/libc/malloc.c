@@ -37,7 +37,7 @@ static bool is_power_of_two(size_t value)
 }
 
 /* snug_init calls this. */
-ENTRY void snug_prepare_malloc(void)
+MALLOC_ENTRY void snug_prepare_malloc(void)
 {
     snug_lock();
     (void)snug_grow(&snug_heap.space, SNUG_LEAST_CHUNK_BYTES, 1, snug_heap.space.end);

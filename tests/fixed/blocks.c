@@ -92,7 +92,7 @@ static void any_power_of_two_aligns(void)
         snug_free(spacer);
         snug_free(block);
     }
-    CHECK(before - snug_stats().free_bytes <= 16); /* the ends of the space may not be aligned */
+    CHECK(before - snug_stats().free_bytes <= 32); /* the ends of the space may not be aligned */
 }
 
 static void impossible_requests_fail_at_once(void)
@@ -229,7 +229,7 @@ static void freed_blocks_count_as_free(void)
     snug_free(snug_fixed(HEAP_BYTES * 3 / 4));
 
     const struct snug_stats after = snug_stats();
-    CHECK(before.free_bytes - after.free_bytes <= 16);
+    CHECK(before.free_bytes - after.free_bytes <= 32);
     CHECK(after.largest_bytes >= HEAP_BYTES * 3 / 4 && snug_bytes(after.largest_bytes));
 }
 
@@ -342,7 +342,7 @@ static void blocks_come_from_the_right_bank(void)
     snug_collect();
     snug_free(buffer);
     CHECK(free_is_refused(buffer, "double"));
-    CHECK(before - stats_after_collection().free_bytes <= 32); /* and so is the bank's table */
+    CHECK(before - stats_after_collection().free_bytes <= 64); /* and so is the bank's table */
 
     /* Any block comes from the first region while that has room. */
     CHECK(lies_in(snug_fixed(HEAP_BYTES * 7 / 8), region, sizeof region));
@@ -425,7 +425,9 @@ static void room_follows_blocks_and_remembers_the_least(void)
     snug_reset_room();
     CHECK_EQ(snug_room().least_free_bytes, total);
     CHECK_EQ(grow_chain(100, 3), 100);
-    CHECK_EQ(stats_after_collection().live_bytes, total - snug_room().free_bytes);
+
+    const size_t live_bytes = stats_after_collection().live_bytes;
+    CHECK_EQ(live_bytes, total - snug_room().free_bytes);
 }
 
 static void *lent[3];

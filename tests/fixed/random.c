@@ -16,7 +16,9 @@ static struct {
 static uint8_t *objects[SLOTS];
 SNUG_ROOT(objects);
 static uint32_t state;
-static bool seed_has_bank; /* whose first block brings a table with it */
+/* What a block may need beyond the promised bytes: rounding, a bank's table, or a headroom that a
+ * collection makes up first. */
+static size_t leeway;
 
 static uint32_t below(uint32_t bound)
 {
@@ -72,7 +74,7 @@ static void change_block(size_t slot)
         const size_t promised = snug_stats().largest_bytes;
         void *const block = snug_fixed_with(bytes, alignment, below(2), 0);
 
-        CHECK(block || alignment > 8 || bytes + (seed_has_bank ? 400 : 32) > promised);
+        CHECK(block || alignment > 8 || bytes + leeway > promised);
         CHECK_EQ((uintptr_t)block % alignment, 0);
         if (block) {
             record(slot, block, bytes);
@@ -101,8 +103,8 @@ static void churn(uint32_t seed)
     check_note("seed", seed);
     state = seed;
     start_fresh();
-    seed_has_bank = seed & 1;
-    if (seed_has_bank) {
+    leeway = 48 + (seed & 1 ? 400 : 0) + (seed & 2 ? HEAP_BYTES / 8 : 0);
+    if (seed & 1) {
         CHECK_EQ(snug_add_bank(&bank, more, sizeof more, SNUG_MEMORY_DMA), SNUG_OK);
     }
     if (seed & 2) {
