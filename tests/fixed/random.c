@@ -103,7 +103,7 @@ static void churn(uint32_t seed)
     check_note("seed", seed);
     state = seed;
     start_fresh();
-    leeway = 48 + (seed & 1 ? 400 : 0) + (seed & 2 ? HEAP_BYTES / 8 : 0);
+    leeway = 48 + (seed & 1 ? 400U : 0) + (seed & 2 ? HEAP_BYTES / 8U : 0);
     if (seed & 1) {
         CHECK_EQ(snug_add_bank(&bank, more, sizeof more, SNUG_MEMORY_DMA), SNUG_OK);
     }
