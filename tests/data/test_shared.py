@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 
 SNUG_FLAGS = {"gcc": shlex.split(sys.argv[1]), "clang": shlex.split(sys.argv[2])}
-HEAP = ["gc/heap.c", "gc/collect.c", "gc/allocate.c", "gc/data.c", "arch/host/heap_port.c"]
+HEAP = ["gc/heap.c", "gc/collect.c", "gc/allocate.c", "gc/data.c", "gc/orders.c",
+        "arch/host/heap_port.c"]
 TYPES = 20
 
 HEADER = '#include "snug.h"\n' + "".join(
@@ -56,7 +57,7 @@ class SharedTypes(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(dir=self.temporary.name))
         for name, text in {**files, "main.c": MAIN % (declarations, result)}.items():
             (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(text)
+            (folder / name).write_text(text + "\n")
         sources = sorted(folder.glob("*.c"))
         for number, source in enumerate(sources):
             command = compilers[number % len(compilers)].split()
@@ -104,6 +105,16 @@ class SharedTypes(unittest.TestCase):
                 self.assertEqual(self.build(files, 2, "use0() && use1()", [compiler, cpp, cpp],
                                             link), "2 1")
 
+    def test_a_pool_in_a_header_is_one_pool(self):
+        files = {"cell.h": """#include "snug_pool.h"
+            struct cell { struct cell *next; };
+            SNUG_EXACT_POOL_TYPE(cell, struct cell, next);"""}
+        for i in 0, 1:
+            files[f"use{i}.c"] = (
+                f'#include "cell.h"\nconst void *use{i}(void) {{ return snug_new(cell); }}\n')
+        distance = "(int)__builtin_labs((char *)use1() - (char *)use0())"
+        self.assertEqual(self.build(files, 2, distance, ["gcc -Os", "clang -O1"], "gcc"), "1 8")
+
     def test_two_modules_may_use_one_name(self):
         files = {**node_module(0, 8, "list.h"), **node_module(1, 40, "tree.h")}
         for compiler in "gcc -O0", "gcc -Os -flto", "clang -O0":
@@ -123,4 +134,4 @@ class SharedTypes(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=sys.argv[:1] + sys.argv[3:])

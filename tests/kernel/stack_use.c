@@ -5,6 +5,7 @@
 #include "snug_idle.h"
 #include "snug_linear.h"
 #include "snug_pool.h"
+#include "snug_variant.h"
 #include "snug_weak.h"
 #include "tasks.h"
 
@@ -27,6 +28,15 @@ struct wide {
     struct node *last;
 };
 SNUG_POOL_TYPE(wide, struct wide, first, last);
+
+struct value {
+    bool is_node;
+    union {
+        struct node *node;
+        int number;
+    } as;
+};
+SNUG_VARIANT_TYPE(value, struct value, is_node, (), SNUG_WHEN(true, as.node));
 
 static struct node *table[TABLE];
 SNUG_ROOT(table);
@@ -105,7 +115,10 @@ static inline __attribute__((always_inline)) void use_a_feature(struct node *nod
 
 static void use_everything(void *unused)
 {
+    struct value *volatile const held = snug_new(value);
+
     (void)unused;
+    held->is_node = true;
     for (int round = 0; round < ROUNDS; round++) {
         struct node *const node = below(2)   ? snug_new(cell)
                                   : below(2) ? snug_new(node)
@@ -115,6 +128,7 @@ static void use_everything(void *unused)
             node->left = below(2) ? table[below(TABLE)] : NULL;
             node->undeclared = below(8) ? NULL : table[below(TABLE)];
             table[below(TABLE)] = node;
+            held->as.node = node->left;
             use_a_feature(node);
         }
     }
