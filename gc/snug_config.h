@@ -5,7 +5,7 @@
 /* Mark stack entries, one word of RAM each. Overflow costs a rescan, never an object. Write a
  * plain number. */
 #ifndef SNUG_MARK_STACK_DEPTH
-#define SNUG_MARK_STACK_DEPTH 18
+#define SNUG_MARK_STACK_DEPTH 16
 #endif
 #if SNUG_MARK_STACK_DEPTH < 1
 #error "SNUG_MARK_STACK_DEPTH must be at least 1"
@@ -41,7 +41,7 @@
 #else
 #define SNUG_WIPE_SUFFIX
 #endif
-#if SNUG_MARK_STACK_DEPTH != 18
+#if SNUG_MARK_STACK_DEPTH != 16
 #define SNUG_DEPTH_SUFFIX "_with_SNUG_MARK_STACK_DEPTH_" SNUG_TEXT(SNUG_MARK_STACK_DEPTH)
 #else
 #define SNUG_DEPTH_SUFFIX

@@ -55,15 +55,19 @@ static bool grow(struct snug_space *space, struct snug_extent object, snug_addre
     }
     snug_withdraw_run();
 
-    const struct snug_extent filler = {object.to, snug_end_of(space, object.to)};
-    if (filler.to < end || !snug_is_free(*snug_header_of(object.to))) {
+    const struct snug_extent filler = {object.to, snug_end_within(space, object.to, end)};
+    if ((filler.to && filler.to < end) || !snug_is_free(*snug_header_of(object.to))) {
         return false;
     }
 
-    struct snug_hole *const previous = snug_release(space, filler);
-    if ((snug_address)(previous ? previous->next : space->holes) == filler.from) {
+    struct snug_hole *previous;
+    if (snug_is_listed(space, object.to, &previous)) {
         snug_cut(space, previous, (struct snug_extent){object.to, end});
+    } else if (filler.to != end) {
+        *snug_header_of(end) = SNUG_KIND_FREE;
+        snug_set_start(space, end);
     }
+    snug_touch(object.to);
     snug_clear_start(space, object.to);
     return true;
 }
@@ -87,7 +91,12 @@ static bool resize_in_place(snug_address start, size_t data_bytes, uint32_t kind
     const snug_address old_data_end = snug_data_end(object);
     const snug_address kept = start + data_bytes < old_data_end ? start + data_bytes : old_data_end;
 
-    if (SNUG_CHECKED || snug_is_collecting() || (end > object.to && !grow(space, object, end))) {
+    /* Finding a hole's place in the list costs more than copying a small object. */
+    const bool may_grow = end - start >= SNUG_MEDIUM_GRANULES * SNUG_GRANULE_BYTES ||
+                          snug_pin_count(*snug_header_of(start));
+
+    if (SNUG_CHECKED || snug_is_collecting() ||
+        (end > object.to && !(may_grow && grow(space, object, end)))) {
         return false;
     }
     if (SNUG_WIPE) {

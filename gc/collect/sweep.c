@@ -118,6 +118,7 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
         block->starts = live;
     }
     space->holes = holes;
+    space->rover = NULL;
     space->free_granules = free_granules;
     snug_heap.credit = credit;
     return snug_heap.sweep_steps - (uint32_t)credit;

@@ -114,6 +114,7 @@ static void make_room_for_objects(struct snug_space *space)
             chunk.to = space->end;
         }
         space->holes = snug_make_hole(chunk, NULL);
+        space->rover = NULL;
         space->bins->gap = chunk;
     }
 }

@@ -45,6 +45,7 @@ void snug_withdraw_run(void)
     run->holes = NULL;
     snug_port_restore(interrupts);
     snug_heap.run_is_lent = false;
+    snug_heap.run_space->rover = run->rover <= holes ? run->rover : NULL;
     snug_heap.run_space->holes = snug_make_hole(rest, holes);
 }
 
@@ -56,7 +57,7 @@ void snug_lend_run(void)
     SNUG_ASSERT(!snug_heap.run_is_lent && !snug_is_collecting());
     snug_heap.run_is_lent = true;
     snug_heap.run.blocks = space->blocks;
-    snug_heap.run.rover = (struct snug_hole *)UINTPTR_MAX;
+    snug_heap.run.rover = space->rover ? space->rover : (struct snug_hole *)UINTPTR_MAX;
     __atomic_signal_fence(__ATOMIC_RELEASE);
     snug_heap.run.holes = space->holes;
     space->holes = NULL;
@@ -64,6 +65,7 @@ void snug_lend_run(void)
 
 static void link_hole(struct snug_space *space, struct snug_hole *previous, struct snug_hole *hole)
 {
+    space->rover = previous;
     if (previous) {
         snug_write_hole(previous, *snug_header_of((snug_address)previous), hole);
     } else {
@@ -88,27 +90,34 @@ void snug_cut(struct snug_space *space, struct snug_hole *previous, struct snug_
     }
 }
 
-SNUG_FAST bool snug_find_hole(const struct snug_space *space, size_t granules,
+SNUG_FAST bool snug_find_hole(struct snug_space *space, size_t granules,
                               struct snug_hole **previous)
 {
-    struct snug_hole *before = NULL;
+    struct snug_hole *start = space->rover <= space->holes ? space->rover : NULL;
+    struct snug_hole *before = start;
     int32_t credit = snug_heap.credit;
 
-    for (struct snug_hole *hole = space->holes; hole; before = hole, hole = hole->next) {
-        const uint32_t header = *snug_header_of((snug_address)hole);
+    /* From the rover to the end, and then from the beginning to the rover. */
+    for (struct snug_hole *stop = NULL;; stop = start->next, before = start = NULL) {
+        for (struct snug_hole *hole = before ? before : space->holes; hole != stop;
+             before = hole, hole = hole->next) {
+            const uint32_t header = *snug_header_of((snug_address)hole);
 
-        if (SNUG_UNLIKELY(!snug_hole_is_sound(hole, header))) {
-            snug_damaged((snug_address)hole);
+            if (SNUG_UNLIKELY(!snug_hole_is_sound(hole, header))) {
+                snug_damaged((snug_address)hole);
+            }
+            if (SNUG_UNLIKELY(header - SNUG_KIND_FREE >= granules) && hole != start) {
+                space->rover = *previous = before;
+                snug_heap.credit = credit;
+                return true;
+            }
+            (void)snug_spend(&credit, 1);
         }
-        if (SNUG_UNLIKELY(header - SNUG_KIND_FREE >= granules)) {
-            *previous = before;
+        if (!start) {
             snug_heap.credit = credit;
-            return true;
+            return false;
         }
-        (void)snug_spend(&credit, 1);
     }
-    snug_heap.credit = credit;
-    return false;
 }
 
 snug_address snug_take(struct snug_space *space, size_t granules, bool from_top)
@@ -128,11 +137,29 @@ snug_address snug_take(struct snug_space *space, size_t granules, bool from_top)
     return object;
 }
 
+/* The lowest hole at or above `address`, or NULL. Work on one object leaves the rover just there.
+ */
+static struct snug_hole *hole_above(const struct snug_space *space, snug_address address)
+{
+    struct snug_hole *above =
+        space->rover <= space->holes && (snug_address)space->rover >= address ? space->rover : NULL;
+
+    for (struct snug_hole *hole = above ? above : space->holes; (snug_address)hole >= address;
+         hole = hole->next) {
+        above = (struct snug_hole *)snug_hole_extent(hole).from;
+    }
+    return above;
+}
+
+bool snug_is_listed(const struct snug_space *space, snug_address filler,
+                    struct snug_hole **previous)
+{
+    *previous = hole_above(space, filler + 1);
+    return (snug_address)(*previous ? (*previous)->next : space->holes) == filler;
+}
+
 struct snug_hole *snug_release(struct snug_space *space, struct snug_extent item)
 {
-    struct snug_hole *previous = NULL;
-    struct snug_hole *hole;
-
     snug_withdraw_run();
     while (item.to != space->end && snug_is_free(*snug_header_of(item.to))) {
         snug_clear_start(space, item.to);
@@ -148,8 +175,13 @@ struct snug_hole *snug_release(struct snug_space *space, struct snug_extent item
         item.from = below;
     }
     snug_touch(item.to - 1);
-    for (hole = space->holes; (snug_address)hole >= item.from; hole = hole->next) {
-        previous = snug_hole_extent(hole).from >= item.to ? hole : previous;
+
+    struct snug_hole *const previous = hole_above(space, item.to);
+    struct snug_hole *hole = previous ? previous->next : space->holes;
+
+    while ((snug_address)hole >= item.from) {
+        (void)snug_hole_extent(hole);
+        hole = hole->next;
     }
     link_hole(space, previous, snug_make_hole(item, hole));
     return previous;

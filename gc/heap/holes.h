@@ -54,11 +54,17 @@ void snug_lend_run(void);
 
 /* Adds `space` to the total, free and largest bytes, which count headers. Withdraw first. */
 void snug_count_space(const struct snug_space *space, struct snug_stats *stats);
-/* Under the lock: whether a listed hole has `granules`. `*previous` gets the one before the highest
- * that does, or NULL if that is the first. */
-bool snug_find_hole(const struct snug_space *space, size_t granules, struct snug_hole **previous);
+/* Under the lock: whether a listed hole has `granules`. `*previous` gets the hole before it, or
+ * NULL if it is the first. The search goes on from where the last one ended, at `rover`, so a
+ * series of large requests passes each small hole once. */
+bool snug_find_hole(struct snug_space *space, size_t granules, struct snug_hole **previous);
 
-/* Under the lock: cuts a bytes object from the top, or else the bottom, of the highest hole that
+/* Under the lock, with the run withdrawn: whether `filler` is a hole, and if so which is before it.
+ */
+bool snug_is_listed(const struct snug_space *space, snug_address filler,
+                    struct snug_hole **previous);
+
+/* Under the lock: cuts a bytes object from the top, or else the bottom, of a hole that
  * fits. Returns 0 if none does. */
 snug_address snug_take(struct snug_space *space, size_t granules, bool from_top);
 

@@ -32,6 +32,7 @@ struct snug_space {
     struct snug_space *next;
     snug_address base, end;
     uint32_t *pages;          /* indexed by address / SNUG_PAGE_BYTES; zero between collections */
+    struct snug_hole *rover;  /* a listed hole, unless it is NULL or above the first */
     struct snug_hole *holes;  /* see holes.h */
     struct snug_bins *bins;   /* see fixed/chunks.h; NULL while it has no fixed item */
     size_t free_granules;     /* that the last sweep found */
