@@ -119,6 +119,7 @@ static SNUG_FAST uint32_t sweep_blocks(struct snug_space *space, const struct sn
     }
     space->holes = holes;
     space->rover = NULL;
+    snug_heap.run.rover = SNUG_NO_ROVER;
     space->free_granules = free_granules;
     snug_heap.credit = credit;
     return snug_heap.sweep_steps - (uint32_t)credit;

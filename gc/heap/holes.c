@@ -45,7 +45,10 @@ void snug_withdraw_run(void)
     run->holes = NULL;
     snug_port_restore(interrupts);
     snug_heap.run_is_lent = false;
-    snug_heap.run_space->rover = run->rover <= holes ? run->rover : NULL;
+    /* The run may have passed either rover, and is about to be listed above it. */
+    run->rover = run->rover && run->rover <= holes ? run->rover : SNUG_NO_ROVER;
+    snug_heap.run_space->rover =
+        snug_heap.run_space->rover <= holes ? snug_heap.run_space->rover : NULL;
     snug_heap.run_space->holes = snug_make_hole(rest, holes);
 }
 
@@ -56,8 +59,10 @@ void snug_lend_run(void)
     SNUG_ASSERT_LOCKED();
     SNUG_ASSERT(!snug_heap.run_is_lent && !snug_is_collecting());
     snug_heap.run_is_lent = true;
-    snug_heap.run.blocks = space->blocks;
-    snug_heap.run.rover = space->rover ? space->rover : (struct snug_hole *)UINTPTR_MAX;
+    if (snug_heap.run.blocks != space->blocks) {
+        snug_heap.run.blocks = space->blocks;
+        snug_heap.run.rover = SNUG_NO_ROVER;
+    }
     __atomic_signal_fence(__ATOMIC_RELEASE);
     snug_heap.run.holes = space->holes;
     space->holes = NULL;
@@ -66,6 +71,9 @@ void snug_lend_run(void)
 static void link_hole(struct snug_space *space, struct snug_hole *previous, struct snug_hole *hole)
 {
     space->rover = previous;
+    if (!previous || (space->blocks == snug_heap.run.blocks && snug_heap.run.rover < previous)) {
+        snug_heap.run.rover = previous ? previous : SNUG_NO_ROVER;
+    }
     if (previous) {
         snug_write_hole(previous, *snug_header_of((snug_address)previous), hole);
     } else {

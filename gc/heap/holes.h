@@ -17,6 +17,9 @@ struct __attribute__((packed, aligned(4))) snug_hole {
     snug_header check;
 };
 
+/* For the run: the search for a medium hole begins at the first. */
+#define SNUG_NO_ROVER ((struct snug_hole *)UINTPTR_MAX)
+
 enum {
     SNUG_LEAST_HOLE_GRANULES = 2
 };
