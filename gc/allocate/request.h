@@ -3,12 +3,8 @@
 #define SNUG_ALLOCATE_REQUEST_H
 
 #include "../heap/features.h"
+#include "../heap/holes.h"
 #include "../heap/request.h"
-
-enum {
-    SNUG_MEDIUM_GRANULES = 32, /* from here a request would waste too many holes as runs */
-    SNUG_LARGE_GRANULES = 128, /* and from here it takes the lock */
-};
 
 /* Calls the request's `take`, with ever harder collections in between and then the out-of-memory
  * hook, until it succeeds. Call it with no lock held, below snug_port_enter. */

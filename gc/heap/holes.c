@@ -101,7 +101,8 @@ void snug_cut(struct snug_space *space, struct snug_hole *previous, struct snug_
 SNUG_FAST bool snug_find_hole(struct snug_space *space, size_t granules,
                               struct snug_hole **previous)
 {
-    struct snug_hole *start = space->rover <= space->holes ? space->rover : NULL;
+    struct snug_hole *start =
+        granules >= SNUG_MEDIUM_GRANULES && space->rover <= space->holes ? space->rover : NULL;
     struct snug_hole *before = start;
     int32_t credit = snug_heap.credit;
 

@@ -21,7 +21,9 @@ struct __attribute__((packed, aligned(4))) snug_hole {
 #define SNUG_NO_ROVER ((struct snug_hole *)UINTPTR_MAX)
 
 enum {
-    SNUG_LEAST_HOLE_GRANULES = 2
+    SNUG_LEAST_HOLE_GRANULES = 2,
+    SNUG_MEDIUM_GRANULES = 32, /* from here a request would waste too many holes as runs */
+    SNUG_LARGE_GRANULES = 128, /* and from here it takes the lock */
 };
 
 /* The stores are volatile, since two take a cycle less than one of a pair. */
@@ -58,8 +60,8 @@ void snug_lend_run(void);
 /* Adds `space` to the total, free and largest bytes, which count headers. Withdraw first. */
 void snug_count_space(const struct snug_space *space, struct snug_stats *stats);
 /* Under the lock: whether a listed hole has `granules`. `*previous` gets the hole before it, or
- * NULL if it is the first. The search goes on from where the last one ended, at `rover`, so a
- * series of large requests passes each small hole once. */
+ * NULL if it is the first. But for a small request, the search goes on from `rover`, where the last
+ * ended. So a series of them passes each small hole once. */
 bool snug_find_hole(struct snug_space *space, size_t granules, struct snug_hole **previous);
 
 /* Under the lock, with the run withdrawn: whether `filler` is a hole, and if so which is before it.
