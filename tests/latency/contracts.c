@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "probe.h"
+
+#include "heap/state.h"
 #include "snug_fixed.h"
-#include "snug_internal.h"
 #include "snug_kernel.h"
 #include "snug_pool.h"
 #include "snug_reserve.h"
@@ -13,6 +14,7 @@
 enum {
     WAKE_UPS = 200,
     CROWD = 10,
+    WIDE_GAP_BYTES = 2048,
 };
 
 struct pair {
@@ -185,7 +187,7 @@ static void collect(void *unused)
 
 static void take_from_reserve(void)
 {
-    if (snug_heap.collecting) {
+    if (snug_is_collecting()) {
         BEGIN();
         const void *const buffer = snug_reserve_take(&reserve);
         END();
@@ -221,7 +223,7 @@ static void wake_in_real_time(void)
         snug_board_set_alarm(2000 + random_below(heap_bytes / 4), wake);
         (void)snug_queue_receive(&queue, SNUG_FOREVER);
         END();
-        if (snug_heap.collecting == expect_collection) {
+        if (snug_is_collecting() == expect_collection) {
             KEEP();
             samples++;
         }
@@ -232,14 +234,16 @@ static volatile uint32_t woke_in_marking;
 
 static void wake_from_marking(void)
 {
-    woke_in_marking = snug_heap.collecting && snug_extras.may_give_way;
+    woke_in_marking = snug_heap.phase == SNUG_MARKING;
     wake();
 }
 
 /* Wakes ever later in marking, which starts again each time, until a collection gets through. */
 static void wake_during_marking(void)
 {
-    for (uint32_t delay = 4000; snug_heap.collections == 0; delay += delay / 2 + 37) {
+    const uint32_t spread = heap_bytes < 100000 ? 12 : 2;
+
+    for (uint32_t delay = 4000; snug_heap.collections == 0; delay += delay / spread + 37) {
         snug_board_set_alarm(delay, wake_from_marking);
         (void)snug_queue_receive(&queue, SNUG_FOREVER);
         END();
@@ -255,9 +259,9 @@ static void try_allocations(void)
     unsigned successes = 0;
 
     start_heap();
-    for (size_t room = heap_bytes / 16 * 15; room > 2 * SNUG_LARGE_BYTES;) {
+    for (size_t room = heap_bytes / 16 * 15; room > 2 * WIDE_GAP_BYTES;) {
         struct pair *const pair = snug_new(pair);
-        const size_t gap = random_below(40) ? 100 + random_below(300) : SNUG_LARGE_BYTES;
+        const size_t gap = random_below(40) ? 100 + random_below(300) : WIDE_GAP_BYTES;
 
         pair->next = kept[0];
         kept[0] = pair;

@@ -27,7 +27,6 @@ static void measure_shape(const struct shape *shape)
     const struct census census = build(shape);
     const size_t nearly_all = snug_stats().total_bytes - 16;
 
-    /* The collector that calls hooks is the slower of the two. */
     snug_on_collecting(feed_nothing);
     refuse(nearly_all);
     CHECK(snug_stats().live_bytes >= census.live_bytes);
@@ -45,30 +44,19 @@ static bool restart_span(void)
     return false;
 }
 
-enum {
-    BUDGET_BYTES = 4096,
-    IDLE_STEPS = 3,
-};
-
-/* With `poll`, times a step from its last chance to give way; else from its start. */
-static void measure_idle_steps(const char *figure, bool (*poll)(void))
+/* With `poll`, times a step from its last chance to give way; else from its start. A step slides
+ * unless a quarter of the free memory is in one piece. */
+static void measure_idle_step(const char *figure, bool slides, bool (*poll)(void))
 {
-    const struct census census = build(&shapes[0]);
+    const struct census census = build(&shapes[slides ? TYPICAL : TYPICAL_WITH_ROOM]);
 
-    snug_set_idle(BUDGET_BYTES, poll);
-    for (int step = 0; step < IDLE_STEPS; step++) {
-        BEGIN();
-        const bool worked = snug_idle();
-        END();
-        KEEP();
-        CHECK(worked);
-        if (step == 0) {
-            CHECK_EQ(snug_stats().slides, 0);
-            report(figure, "sweep", &census);
-        }
-    }
-    CHECK_EQ(snug_stats().slides, IDLE_STEPS - 1);
-    report(figure, "slide", &census);
+    snug_set_idle(4096, poll);
+    BEGIN();
+    const bool worked = snug_idle();
+    END();
+    KEEP();
+    CHECK(worked && snug_stats().slides == slides);
+    report(figure, slides ? "slide" : "sweep", &census);
 }
 
 /* What each tick costs a chip that has nothing to do. */
@@ -78,11 +66,13 @@ static void measure_rest(void)
     snug_set_idle(SIZE_MAX, NULL);
     while (snug_idle()) {
     }
-    BEGIN();
-    const bool worked = snug_idle();
-    END();
-    KEEP();
-    CHECK(!worked);
+    for (int tick = 0; tick < 100; tick++) {
+        BEGIN();
+        const bool worked = snug_idle();
+        END();
+        KEEP();
+        CHECK(!worked);
+    }
     report("idle_rest", "typical", NULL);
 }
 
@@ -107,7 +97,9 @@ void measure(void)
     for (const struct shape *shape = shapes; shape < shapes + SHAPE_COUNT; shape++) {
         measure_shape(shape);
     }
-    measure_idle_steps("idle_step", NULL);
-    measure_idle_steps("idle_span", restart_span);
+    for (int slides = 0; slides < 2; slides++) {
+        measure_idle_step("idle_step", slides, NULL);
+        measure_idle_step("idle_span", slides, restart_span);
+    }
     measure_rest();
 }

@@ -20,12 +20,14 @@ struct census {
 
 struct shape {
     const char *name;
-    /* Fills the heap to the brim, with garbage at the bottom so that a slide moves everything. */
+    /* Fills the heap to the brim, with garbage at the top so that a slide moves everything. */
     void (*build)(struct census *census);
 };
 
 enum {
-    SHAPE_COUNT = 12
+    TYPICAL,
+    TYPICAL_WITH_ROOM,
+    SHAPE_COUNT = 15
 };
 extern const struct shape shapes[SHAPE_COUNT];
 extern size_t heap_bytes;

@@ -55,7 +55,7 @@ class Table:
 
     def worst(self, heap, figure, detail=None):
         record = max(self.chosen(heap, figure, detail), key=lambda r: r["worst"])
-        return record["worst"], record["detail"]
+        return record["worst"], f"{record['detail']}, mostly in {record['worst_in']}"
 
     def row(self, title, value_for, limit=None):
         """`value_for(heap)` gives a value and where it arose."""
@@ -116,6 +116,8 @@ def main():
     for heap in HEAPS:
         if not CALIBRATION.items() <= table.chosen(heap, "calibration")[0].items():
             sys.exit("The stopwatch mistimes a loop of known length.")
+    if not all(record["masked"] for record in table.records if record["figure"] == "wake"):
+        sys.exit("The stopwatch has lost track of the interrupt mask.")
     print_contracts(table)
     print_pauses(table, read_formula(Path(page)))
     for title in table.misses:

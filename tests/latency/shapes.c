@@ -1,6 +1,7 @@
 /* Heaps that each press on one term of the pause formula. */
 #include "probe.h"
-#include "snug_internal.h"
+
+#include "heap/map.h"
 
 struct node {
     struct node *left, *right;
@@ -22,9 +23,14 @@ SNUG_ROOT(root);
 /* Counting the room here is far cheaper than asking for it. */
 static size_t room_bytes;
 
+static size_t footprint(size_t data_bytes)
+{
+    return snug_granules_for(data_bytes) * SNUG_GRANULE_BYTES;
+}
+
 static bool room_for(size_t data_bytes)
 {
-    return room_bytes >= snug_size_for(data_bytes) + 64;
+    return room_bytes >= footprint(data_bytes) + 64;
 }
 
 static void *take(size_t data_bytes, uint32_t kind)
@@ -32,7 +38,7 @@ static void *take(size_t data_bytes, uint32_t kind)
     void *const object = snug_allocate(data_bytes, kind);
 
     CHECK(object);
-    room_bytes -= snug_size_for(data_bytes);
+    room_bytes -= footprint(data_bytes);
     return object;
 }
 
@@ -45,7 +51,7 @@ static void *keep(struct census *census, size_t data_bytes, uint32_t kind, size_
 {
     census->objects++;
     census->pointers += pointers;
-    census->live_bytes += snug_size_for(data_bytes);
+    census->live_bytes += footprint(data_bytes);
     return take(data_bytes, kind);
 }
 
@@ -70,6 +76,13 @@ static void typical(struct census *census)
         root = node;
         (void)take(8 + random_below(96), SNUG_KIND_BYTES);
     }
+}
+
+/* The same, but that a third of the heap is one dead buffer. */
+static void typical_with_room(struct census *census)
+{
+    (void)take(heap_bytes / 3, SNUG_KIND_BYTES);
+    typical(census);
 }
 
 static void garbage(struct census *census)
@@ -112,6 +125,31 @@ static void pinned_list(struct census *census)
     chain(census, true, true);
 }
 
+/* Each link points past the start of the next. */
+static void inner_list(struct census *census)
+{
+    while (room_for(12)) {
+        void **const link = keep_refs(census, 3);
+
+        link[0] = link[1] = link[2] = root;
+        root = link + 2;
+        census->inner_pointers += 3;
+    }
+}
+
+/* The longest objects that marking's inner loop takes whole, with every word a new object. */
+static void wide(struct census *census)
+{
+    while (room_for(SNUG_SIMPLE_WORDS * 12 + 8)) {
+        void **const array = keep_refs(census, SNUG_SIMPLE_WORDS);
+
+        for (size_t i = 0; i < SNUG_SIMPLE_WORDS; i++) {
+            array[i] = i == SNUG_SIMPLE_WORDS / 2 ? root : keep_refs(census, 1);
+        }
+        root = array;
+    }
+}
+
 /* Each tooth waits on the mark stack while the spine goes on, on either side by turns. */
 static void comb(struct census *census)
 {
@@ -140,7 +178,7 @@ static void fan(struct census *census)
     }
 }
 
-/* So far into an object that the search of the map runs to its limit, and the page table is read.
+/* So far into an object that the search for its start crosses pages.
  */
 static char *awkward_address(struct census *census)
 {
@@ -206,12 +244,21 @@ static void buffers(struct census *census)
 }
 
 const struct shape shapes[SHAPE_COUNT] = {
-    {"typical", typical}, {"garbage", garbage},
-    {"list", list},       {"sparse_list", sparse_list},
-    {"comb", comb},       {"pinned_list", pinned_list},
-    {"fan", fan},         {"pointers", pointers},
-    {"untyped", untyped}, {"inner_pointers", inner_pointers},
-    {"records", records}, {"buffers", buffers},
+    {"typical", typical},
+    {"typical_with_room", typical_with_room},
+    {"garbage", garbage},
+    {"wide", wide},
+    {"inner_list", inner_list},
+    {"list", list},
+    {"sparse_list", sparse_list},
+    {"comb", comb},
+    {"pinned_list", pinned_list},
+    {"fan", fan},
+    {"pointers", pointers},
+    {"untyped", untyped},
+    {"inner_pointers", inner_pointers},
+    {"records", records},
+    {"buffers", buffers},
 };
 
 void start_heap(void)

@@ -30,28 +30,75 @@ struct step {
 
 static struct {
     uint64_t worst, spans, masked;
-    const char *masked_in;
+    const char *worst_in, *masked_in;
 } figures;
+
+/* Where the current span has spent its cycles. */
+static struct {
+    struct share {
+        const char *function;
+        uint64_t cycles;
+    } shares[64];
+    size_t count;
+    const char *function; /* that is running */
+    uint64_t entered_at;
+} profile;
+static const char *last_span_in;
 
 static uint64_t cycles, next_address, began_at, last_span, masked_at;
 static unsigned mask_depth;
+
+static void leave_function(const char *next)
+{
+    struct share *share = profile.shares;
+
+    while (share < profile.shares + profile.count && share->function != profile.function) {
+        share++;
+    }
+    if (share < profile.shares + sizeof profile.shares / sizeof *share) {
+        if (share == profile.shares + profile.count) {
+            profile.shares[profile.count++] = (struct share){profile.function, 0};
+        }
+        share->cycles += cycles - profile.entered_at;
+    }
+    profile.function = next;
+    profile.entered_at = cycles;
+}
+
+static const char *costliest_function(void)
+{
+    const struct share *most = profile.shares;
+
+    leave_function(profile.function);
+    for (size_t i = 1; i < profile.count; i++) {
+        most = profile.shares[i].cycles > most->cycles ? &profile.shares[i] : most;
+    }
+    return most->function;
+}
 
 static void act(const struct step *step)
 {
     switch (step->role) {
     case BEGIN:
-        began_at = cycles;
+        began_at = profile.entered_at = cycles;
+        profile.count = 0;
         break;
     case END:
         last_span = cycles - began_at;
+        last_span_in = costliest_function();
         break;
     case KEEP:
-        figures.worst = last_span > figures.worst ? last_span : figures.worst;
+        if (last_span > figures.worst) {
+            figures.worst = last_span;
+            figures.worst_in = last_span_in;
+        }
         figures.spans++;
         break;
     case REPORT:
-        fprintf(stderr, "worst=%" PRIu64 " spans=%" PRIu64 " masked=%" PRIu64 " masked_in=%s\n",
+        fprintf(stderr,
+                "worst=%" PRIu64 " spans=%" PRIu64 " masked=%" PRIu64 " worst_in=%s masked_in=%s\n",
                 figures.worst, figures.spans, figures.masked,
+                figures.worst_in ? figures.worst_in : "none",
                 figures.masked_in ? figures.masked_in : "none");
         /* fall through */
     case CLEAR:
@@ -78,6 +125,9 @@ static void on_step(unsigned cpu, void *data)
     (void)cpu;
     cycles += step->cycles + (step->address == next_address ? 0 : PIPELINE_REFILL);
     next_address = step->next;
+    if (step->function != profile.function) {
+        leave_function(step->function);
+    }
     if (step->role != PLAIN) {
         act(step);
     }
@@ -89,7 +139,8 @@ static enum role role_of(const uint16_t *op, size_t size, const char *function)
     const int counted = !function || strncmp(function, "snug_board_", strlen("snug_board_")) != 0;
 
     if (size == 2) {
-        return counted && op[0] == 0xB672 ? MASK : PLAIN; /* cpsid i */
+        /* cpsid i, cpsie i */
+        return !counted ? PLAIN : op[0] == 0xB672 ? MASK : op[0] == 0xB662 ? RESTORE : PLAIN;
     }
     if (op[0] == 0xF3AF && (op[1] & 0xFFF0) == 0x80F0) { /* dbg */
         return (enum role)(op[1] & 0xF);
