@@ -99,7 +99,8 @@ static SNUG_APART bool push_and_make_room(snug_address item)
             snug_leave_grey(item);
         }
     }
-    return SNUG_LIKELY((snug_heap.credit -= 3) >= 0) || snug_pace(3);
+    /* The rest of the range was paid for before any poll here. */
+    return SNUG_LIKELY((snug_heap.credit -= 3) >= 0) || snug_pace(snug_heap.batch / 2);
 }
 
 SNUG_STEP bool mark_word(struct snug_space *space, struct window window, snug_address word,
