@@ -30,6 +30,8 @@ extern "C" {
 /* The stack that an allocation takes when it waits and collects. */
 #if defined(__OPTIMIZE__) && defined(SNUG_PORT_RISCV)
 #define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 1792U : 1280U)
+#elif defined(__OPTIMIZE__) && defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
+#define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 1408U : 1024U)
 #elif defined(__OPTIMIZE__)
 #define SNUG_HEAP_STACK_BYTES (SNUG_CHECKED ? 1280U : 896U)
 #else

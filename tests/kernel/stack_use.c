@@ -148,7 +148,7 @@ static void every_feature_keeps_to_the_heaps_share_of_a_stack(void)
 {
     static char first[FIRST_BYTES], second[2000];
     static struct snug_bank bank;
-    SNUG_STACK(stack, 256 + 2 * SNUG_HEAP_STACK_BYTES);
+    SNUG_STACK(stack, 512 + SNUG_HEAP_STACK_BYTES);
     SNUG_STACK(small_stack, 128);
     static struct snug_task user, other;
 

@@ -11,13 +11,13 @@
 
 #include <string.h>
 
-/* How many rounds the soak takes, and how many counts of the board's timer the sweep moves on. An
- * instruction is 3.2 of them. */
+/* How many rounds the soak takes, and by how many counts of the board's timer the sweep of a
+ * collection moves on. An instruction is 3.2 of them, so the sweep of allocation meets each. */
 #ifndef SOAK_ROUNDS
 #define SOAK_ROUNDS 1500
 #endif
 #ifndef SWEEP_STEP
-#define SWEEP_STEP 401
+#define SWEEP_STEP 1009
 #endif
 
 enum {
@@ -37,6 +37,12 @@ SNUG_ROOT(kept);
 
 /* Hidden, so that they keep nothing. GDB's test reads these too. */
 static volatile uintptr_t held, dropped;
+
+void snug_warn(const char *what, const void *where)
+{
+    (void)where;
+    check_fail(__FILE__, __LINE__, what);
+}
 
 static struct note *new_list(uint32_t first, uint32_t count)
 {
@@ -403,7 +409,7 @@ static void preemption_anywhere_loses_nothing(void)
     CHECK(snug_reserve_fill(&frames));
     rtos_start(0, "forwarder", forward_frames, RTOS_REAL_TIME);
     rtos_start(1, "slider", slide_for_each_frame, RTOS_HIGH);
-    sweep(allocate_and_pass_on, (SWEEP_STEP + 15) / 16 < 3 ? 3 : (SWEEP_STEP + 15) / 16);
+    sweep(allocate_and_pass_on, SNUG_CHECKED ? 101 : 3);
     sweep(collect_with_a_queued_list, SNUG_CHECKED ? 16 * SWEEP_STEP : SWEEP_STEP);
 }
 
