@@ -5,8 +5,10 @@
 extern struct tskTaskControlBlock *volatile pxCurrentTCB;
 
 /* StaticTask_t mirrors a task's fields in every version and configuration. */
-typedef StaticTask_t __attribute__((may_alias)) task_fields;
-#define FIELD(task, dummy) (((task_fields *)(task))->dummy)
+struct __attribute__((may_alias)) task_fields {
+    StaticTask_t mirror;
+};
+#define FIELD(task, dummy) (((struct task_fields *)(task))->mirror.dummy)
 #define STATE_ITEM(task) ((ListItem_t *)&FIELD(task, xDummy3)[0])
 #define EVENT_ITEM(task) ((ListItem_t *)&FIELD(task, xDummy3)[1])
 #define LIST_OF(item) ((List_t *)listLIST_ITEM_CONTAINER(item))
