@@ -1,13 +1,15 @@
-/* All that the heap needs of a processor and a linker. The compiler's target picks the port.
+/** @file
+ * All that the heap needs of a processor and a linker. The compiler's target picks the port.
  *
- * Each port's header defines these inline:
+ * Each port's header defines these three functions inline. The first two are also compiler
+ * barriers.
  *
- *   uint32_t snug_port_mask(void)           masks interrupts and returns the earlier state
- *   void snug_port_restore(uint32_t state)  puts that state back
- *   uint32_t snug_port_in_interrupt(void)   0 in a task
+ * - `uint32_t snug_port_mask(void)` masks interrupts, and returns the earlier state.
+ * - `void snug_port_restore(uint32_t state)` puts that state back.
+ * - `uint32_t snug_port_in_interrupt(void)` returns 0 in a task.
  *
- * SNUG_PORT_UNMASKED is the state in which interrupts are enabled. The first two are also compiler
- * barriers. A port may define its own forms of the steps in generic_steps.h. */
+ * It also defines `SNUG_PORT_UNMASKED`, the state in which interrupts are enabled. It may define
+ * its own forms of the steps in arch/generic_steps.h. */
 #ifndef SNUG_PORT_H
 #define SNUG_PORT_H
 
@@ -19,6 +21,7 @@
 extern "C" {
 #endif
 
+/** @cond INTERNAL */
 typedef uint32_t __attribute__((may_alias)) snug_port_word;
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
@@ -47,23 +50,42 @@ static inline void snug_port_say(const char *what, const void *where)
 }
 #endif
 
-/* The addresses [from, to). */
+/** @endcond */
+/** A range of addresses. */
 struct snug_span {
-    const void *from, *to;
+    const void *from; /**< The first address. */
+    const void *to;   /**< The address just after the last. */
 };
 
-/* Where a program's memory lies. */
+/** Where a program's memory lies. */
 struct snug_layout {
-    struct snug_span region;    /* for the heap */
-    struct snug_span data, bss; /* static data */
-    const void *stack_top;      /* just above the stack that `main` runs on */
-    const void *stack_limit;    /* optional: a stack pointer below this is on another stack */
+    struct snug_span region; /**< The memory for the heap. */
+    struct snug_span data;   /**< Any second span of static data. It may be empty. */
+    struct snug_span bss;    /**< Static data, which must include Snug's own variables. */
+    const void *stack_top;   /**< Just above the stack that `main` runs on. */
+    const void *stack_limit; /**< Optional. A stack pointer below this is on another stack. */
 };
 
-/* Fills in what the linker's symbols tell, and NULL for the rest. */
+/** Fills in what the linker's symbols tell, and NULL for the rest.
+ *
+ * | Memory | CMSIS, and Nordic's MDK | STM32Cube |
+ * |---|---|---|
+ * | top of the stack | `__StackTop` | `_estack` |
+ * | `.data` | `__data_start__`, `__data_end__` | `_sdata`, `_edata` |
+ * | `.bss` | `__bss_start__`, `__bss_end__` | the same |
+ * | other sections, such as `.noinit` | from `__RAM_BASE` to `end` | from `_sdata` to `end` |
+ * | core-coupled RAM | | `_sccmram`, `_eccmram` |
+ *
+ * A gap of less than 256 KiB between two of these symbols is scanned, so it must be RAM. A longer
+ * gap is taken to lie between two RAM banks, and is not read. Collections see no other section,
+ * such as one in a further bank, or one before `.data` in a script without `__RAM_BASE`. If it
+ * holds heap pointers, register it with snug_add_scan().
+ *
+ * Types and roots are recorded in the constant sections `snug_types` and `snug_roots`. GNU ld puts
+ * those in flash without being told. */
 void snug_port_layout(struct snug_layout *layout);
 
-/* The memory that the C library's own allocator has taken so far; empty if it is not linked. */
+/** Returns the memory that the C library's own allocator has taken, if that is linked. */
 struct snug_span snug_port_libc_heap(void);
 
 #ifdef SNUG_PORT_HOST
@@ -71,10 +93,12 @@ struct snug_span snug_port_libc_heap(void);
 struct snug_span snug_port_thread_data(void);
 #endif
 
-/* Pushes every register that a call preserves, and returns `work(a, b, stack_pointer)`. All the
- * caller's pointers then lie at or above `stack_pointer`, and the heap's own frames below it.
- * `a` and `b` are not pushed. */
+/** The work that snug_port_enter() runs. */
 typedef void *snug_port_work(uintptr_t a, uintptr_t b, const void *stack_pointer);
+
+/** Pushes every register that a call preserves, and returns `work(a, b, stack_pointer)`. All the
+ * caller's pointers then lie at or above `stack_pointer`, and the heap's own frames lie below it.
+ * `a` and `b` are not pushed. */
 void *snug_port_enter(uintptr_t a, uintptr_t b, snug_port_work *work);
 
 #ifdef __cplusplus

@@ -1,4 +1,5 @@
-/* Snug for C++17, with or without exceptions and RTTI. */
+/** @file
+ * Snug for C++17, with or without exceptions and RTTI. */
 #ifndef SNUG_HPP
 #define SNUG_HPP
 
@@ -9,15 +10,21 @@
 #include <new>
 #include <type_traits>
 
-/* SNUG_MEMBERS(class name, pointer members...), anywhere in a class or a class template, declares
- * members as SNUG_TYPE does. A derived class needs its own. The class may have up to 31 words. */
+/** Declares a class's pointer members, as SNUG_TYPE() does for a struct.
+ *
+ * Write `SNUG_MEMBERS(class name, pointer members...)` anywhere in a class or a class template.
+ * The members may be private. The class may have up to 31 words, and a derived class needs its own
+ * list. Nothing checks the list for members of unions. */
 #define SNUG_MEMBERS(...) SNUG_DEFINE_CLASS(false, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
 
-/* The same, and states that a trivially copyable class holds no other pointers. */
+/** Like SNUG_MEMBERS(), and promises that a trivially copyable class holds no other heap pointers.
+ * Nothing checks the list for omissions. */
 #define SNUG_EXACT_MEMBERS(...) SNUG_DEFINE_CLASS(true, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
 
+/** Snug's C++ interface. */
 namespace snug
 {
+/** @cond INTERNAL */
 namespace detail
 {
 /* An object that cannot be moved by bytes is followed by a scanned word that points to it. That
@@ -61,11 +68,15 @@ template <class T> void destroy(void *object)
     static_cast<T *>(object)->~T();
 }
 } // namespace detail
+/** @endcond */
 
-/* A new T, made from `arguments`; or nullptr, with no constructor run, if memory is out.
+/** Constructs a T in the heap from `arguments`.
  *
- * Words that SNUG_MEMBERS has not declared are scanned. A T that is not trivially copyable never
- * moves. If it has a destructor, that is its finaliser: snug_run_finalisers runs it. */
+ * Words that SNUG_MEMBERS() has not declared are scanned. A T that is not trivially copyable never
+ * moves, and takes one more word. Its destructor is a finaliser, so it runs in
+ * snug_run_finalisers(), and other dead objects may have been destroyed before it.
+ *
+ * @return nullptr, with no constructor run, if memory is out. */
 template <class T, class... Arguments> T *make(Arguments &&...arguments)
 {
     using Plain = std::remove_cv_t<T>;
@@ -113,16 +124,19 @@ template <class T, class... Arguments> T *make(Arguments &&...arguments)
     }
 }
 
-/* For the standard containers. Their memory is scanned, unless it holds numbers, and is pinned by
- * the container's own pointers. If it runs out, this throws std::bad_alloc, or else panics. */
+/** An allocator for the standard containers. Their memory is scanned unless it holds numbers, and
+ * the container's own pointers pin it. */
 template <class T> struct allocator {
-    using value_type = T;
+    using value_type = T; /**< The type of an element. */
 
     allocator() = default;
+    /** Converts from an allocator of another type. */
     template <class Other> constexpr allocator(const allocator<Other> &) noexcept
     {
     }
 
+    /** Allocates `count` elements. If memory is out it throws std::bad_alloc, or without exceptions
+     * calls snug_panic(). */
     T *allocate(size_t count)
     {
         static_assert(alignof(T) <= SNUG_GRANULE_BYTES, "objects are aligned to 8 bytes");
@@ -139,16 +153,18 @@ template <class T> struct allocator {
         return static_cast<T *>(memory);
     }
 
-    /* A collection does that. */
+    /** Does nothing, since a collection frees the memory. */
     void deallocate(T *, size_t) noexcept
     {
     }
 
+    /** All allocators are equal. */
     template <class Other> constexpr bool operator==(const allocator<Other> &) const noexcept
     {
         return true;
     }
 
+    /** No two allocators differ. */
     template <class Other> constexpr bool operator!=(const allocator<Other> &) const noexcept
     {
         return false;
@@ -156,7 +172,7 @@ template <class T> struct allocator {
 };
 } // namespace snug
 
-/* ---- What SNUG_MEMBERS expands to ---- */
+/** @cond INTERNAL */
 
 /* GCC ignores a template's section, so the record is written in assembly, in a group that its
  * contents name. The relocation keeps it while this code is kept. */
@@ -199,5 +215,6 @@ template <class T> struct allocator {
     friend struct ::snug::detail::access;                                                         \
     using snug_class = name
 /* NOLINTEND(bugprone-macro-parentheses) */
+/** @endcond */
 
 #endif

@@ -1,17 +1,20 @@
-/* Keeps pointers whole, and where a scan can see them; docs/compilers.md has the evidence.
+/** @file
+ * Keeps pointers whole, and where a collection can see them.
  *
  * An optimiser may replace a pointer with a value that lies outside its object, such as `p - base`
- * for `p[i - base]`, and may copy one byte by byte. The settings in flags.mk stop both. No pragma
- * can do all that they do, so this header refuses an optimised build that lacks them. */
+ * for `p[i - base]`, and may copy a pointer byte by byte. The flags in gc/flags.mk stop both. No
+ * pragma can do all that they do, so this header refuses an optimised build that lacks them. */
 #ifndef SNUG_COMPILER_H
 #define SNUG_COMPILER_H
 
 #include "snug_compiler_port.h"
 
+/** @cond INTERNAL */
 /* A stack word or register this far below an object still keeps it. */
 enum snug_window {
     SNUG_WINDOW_BYTES = 8
 };
+/** @endcond */
 
 #if defined(SNUG_HEAP_SOURCE)
 /* The heap's own code keeps its pointers explicitly. This line tells Clang's plugin so. */
@@ -38,7 +41,8 @@ __asm__(".error \"Snug: Clang hides pointers from the collector unless it runs S
 #endif
 #endif
 
-/* Holds `pointer` itself in a register or on the stack up to this point. */
+/** Keeps `pointer` itself in a register or on the stack up to this statement. Put it after a call
+ * into a library that was compiled without Snug's flags, if you do not use the pointer again. */
 #define SNUG_KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 #endif

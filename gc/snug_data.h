@@ -1,7 +1,9 @@
-/* Strings and vectors. This header needs the C library.
+/** @file
+ * Strings and vectors. This header needs the C library.
  *
- * A call that fails for want of memory returns NULL or false, and changes nothing. A vector is not
- * locked, so tasks that share one need a mutex. */
+ * When memory runs out, a call returns NULL or false and changes nothing. Each string is a bytes
+ * object. A NULL string counts as a failure, so `snug_append(&text, snug_format("%d", n))` needs
+ * only one test. A vector has no lock, so tasks that share one need a mutex. */
 #ifndef SNUG_DATA_H
 #define SNUG_DATA_H
 
@@ -19,9 +21,10 @@ extern "C" {
 
 /* ---- Vectors ---- */
 
-/* The type of a growable array, which is empty when it is all zeros. Read its members, and declare
- * `items` as a field or a root. Growing may move the items to a new array, so hold on to an index,
- * and not to a pointer to an item. */
+/** The type of a growable array, with the members `items`, `count` and `capacity`.
+ *
+ * It is empty when it is all zeros. Declare `items` as a field or a root, so that the array can
+ * move. Adding may copy the items to a new array, so keep an index and not a pointer to an item. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type */
 #define SNUG_VECTOR(type)       \
     struct {                    \
@@ -30,16 +33,18 @@ extern "C" {
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* For a vector of numbers or of pointers: adds `value`, or `count` of them from `values`.
+/** Adds `value` to a vector of numbers or of pointers, and returns whether it fitted.
  *
- * Cost: amortised constant for each item. */
+ * @cost Constant on average. */
 #define snug_vector_push(vector, value) SNUG_PUSH(vector, value, SNUG_JOIN(snug_item_, __COUNTER__))
+
+/** Like snug_vector_push(), for `count` items from the array `values`. */
 #define snug_vector_append(vector, values, count)                                            \
     ((void)sizeof((vector)->items == (values)),                                              \
      snug_vector_copy_in(SNUG_AS_VECTOR(vector), (values), (count), sizeof *(vector)->items, \
                          SNUG_ITEM_KIND(vector)))
 
-/* For a vector of the declared type `name`: adds a cleared item, and returns its address. */
+/** Adds a zeroed item to a vector of the declared type `name`, and returns its address or NULL. */
 #define snug_vector_new(name, vector)                                                              \
     ((void)sizeof((vector)->items == (snug_ctype_##name *)0),                                      \
      SNUG_REQUIRE(snug_fixed_##name == 0, "a flexible type cannot be a vector's item"),            \
@@ -47,15 +52,17 @@ extern "C" {
                                              snug_kind_of(&snug_type_##name) |                     \
                                                  SNUG_KIND_COMPOUND))
 
-/* Removes up to `count` items from `index` on, or all from `index` on. Later items move down, and
- * the room that they leave is cleared, so it keeps nothing alive. The capacity stays.
+/** Removes up to `count` items from `index` on, and moves later items down. The room that they
+ * leave is zeroed, so it keeps nothing alive. The capacity stays the same.
  *
- * Cost: linear in the items from `index` on. */
+ * @cost Linear in the items from `index` on. */
 #define snug_vector_remove(vector, index, count) \
     snug_vector_cut(SNUG_AS_VECTOR(vector), (index), (count), sizeof *(vector)->items)
+
+/** Removes all items from `index` on. */
 #define snug_vector_truncate(vector, index) snug_vector_remove(vector, index, SIZE_MAX)
 
-/* ---- What those expand to ---- */
+/** @cond INTERNAL */
 
 #define SNUG_AS_VECTOR(vector) ((struct snug_vector *)(void *)&(vector)->items)
 #define SNUG_REQUIRE(fact, text)        \
@@ -113,9 +120,11 @@ static inline void snug_vector_cut(struct snug_vector *vector, size_t index, siz
     }
 }
 
-/* ---- Strings: each is a bytes object. NULL for `string` is a failure that is passed on. ---- */
+/** @endcond */
 
-/* A string of the `length` characters at `chars`. */
+/* ---- Strings ---- */
+
+/** Returns a string of the `length` characters at `chars`. */
 static inline char *snug_string(const char *chars, size_t length)
 {
     char *const copy = chars && length < SIZE_MAX ? (char *)snug_bytes(length + 1) : NULL;
@@ -127,12 +136,13 @@ static inline char *snug_string(const char *chars, size_t length)
     return copy;
 }
 
+/** Returns a copy of `string`. */
 static inline char *snug_strdup(const char *string)
 {
     return string ? snug_string(string, strlen(string)) : NULL;
 }
 
-/* What printf would print. A result of 64 characters or more is formatted twice. */
+/** Like snug_format(), with the arguments in a `va_list`. */
 static inline __attribute__((format(printf, 1, 0))) char *snug_vformat(const char *format,
                                                                        va_list arguments)
 {
@@ -152,6 +162,7 @@ static inline __attribute__((format(printf, 1, 0))) char *snug_vformat(const cha
     return string;
 }
 
+/** Returns what printf would print. A result of 64 characters or more is formatted twice. */
 /* NOLINTNEXTLINE(cert-dcl50-cpp): as printf */
 static inline __attribute__((format(printf, 1, 2))) char *snug_format(const char *format, ...)
 {
@@ -164,11 +175,13 @@ static inline __attribute__((format(printf, 1, 2))) char *snug_format(const char
     return string;
 }
 
-/* A vector of characters that grows by snug_append. From then on `items` is a string, of `count`
- * characters, even after snug_vector_remove. */
+/** A vector of characters, which is empty when it is all zeros. After the first snug_append(),
+ * `items` is a string of `count` characters, even after snug_vector_remove(). */
 typedef SNUG_VECTOR(char) snug_text;
 
-/* Cost: amortised constant for each character. */
+/** Adds `string` to the end of `text`, and returns whether it fitted.
+ *
+ * @cost Constant on average for each character. */
 static inline bool snug_append(snug_text *text, const char *string)
 {
     const size_t length = string ? strlen(string) : 0;

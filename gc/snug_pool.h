@@ -1,13 +1,19 @@
-/* Pools: objects of one type in cells that have no header, compacted by Two-Finger.
+/** @file
+ * Pools, which keep small objects of one type in cells that have no header.
  *
- * A cell is an object like any other, with these differences:
- *   - It is aligned as its type is, and at least to a word.
- *   - A pin, explicit or by a scanned word, keeps up to 31 neighbours in place too.
- *   - At most SNUG_NESTED_CELLS cells may have more than one explicit pin at a time.
- *   - snug_resize to a larger size copies it into an ordinary array of its type.
+ * Cells lie in slabs, which are movable objects that hold up to 32 cells and count as live in
+ * full. Every full collection frees dead cells and empty slabs. snug_collect() also packs the
+ * pool, as does an allocation that is short of memory.
  *
- * snug_new and snug_try_new use the pool, unless the heap has no room for it to grow. The type's
- * other allocations, and all of them in the checked build, are ordinary objects. */
+ * snug_new() and snug_try_new() use the pool, unless the heap has no room for it to grow. The
+ * type's other allocations, and all of them in the checked build, are ordinary objects. A cell is
+ * like any other object, with these differences:
+ *
+ * - It is aligned as its type is, and at least to a word.
+ * - Any pin on it keeps its whole slab in place.
+ * - At most #SNUG_NESTED_CELLS cells may have more than one explicit pin at a time.
+ * - snug_resize() to a larger size copies it into an ordinary array of its type.
+ * - It may move from one bank to another. */
 #ifndef SNUG_POOL_H
 #define SNUG_POOL_H
 
@@ -17,21 +23,26 @@
 extern "C" {
 #endif
 
+/** The largest type that can have a pool. */
 #define SNUG_MAX_CELL_BYTES 256
+
+/** How many cells may have more than one explicit pin at a time. */
 #define SNUG_NESTED_CELLS 8
 
-/* In place of SNUG_TYPE. Cells have a gap between them, so a pointer may lie just past one.
+/** Like SNUG_TYPE(), for a type with a pool. Each cell is followed by a gap, usually of one word,
+ * so a pointer may lie just past a cell.
  *
- * Cost: snug_new is constant, and takes the heap's lock once for up to 32 cells. */
+ * @cost snug_new() takes constant time, and takes the heap's lock once for up to 32 cells. */
 #define SNUG_POOL_TYPE(name, ...) \
     SNUG_DEFINE_POOL(name, false, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
 
-/* In place of SNUG_EXACT_TYPE. Cells touch, so the end of one is the start of the next. This also
- * states that only local variables point just past a cell. */
+/** Like SNUG_EXACT_TYPE(), for a type with a pool. The cells have no gaps, so the end of one is the
+ * start of the next. You therefore also promise that only local variables point just past a
+ * cell. */
 #define SNUG_EXACT_POOL_TYPE(name, ...) \
     SNUG_DEFINE_POOL(name, true, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
 
-/* ---- What those expand to ---- */
+/** @cond INTERNAL */
 
 struct snug_pool {
     uintptr_t alignment;
@@ -44,6 +55,7 @@ struct snug_pool {
                 ctype, __VA_ARGS__);                                                           \
     SNUG_STATIC_ASSERT(sizeof(ctype) <= SNUG_MAX_CELL_BYTES,                                   \
                        "a type of more than 256 bytes gains nothing from a pool: " #name)
+/** @endcond */
 
 #ifdef __cplusplus
 }

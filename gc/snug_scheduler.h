@@ -1,8 +1,9 @@
-/* How the heap works under a kernel. A bare loop needs none of this.
+/** @file
+ * Connecting the heap to a kernel. A bare loop needs none of this, nor does a kernel that already
+ * has an adapter.
  *
- * The kernel gives the heap a lock, and lists its tasks when asked. The heap does the rest: it
- * scans the part of each stack that is in use, ignores the part that is not, and names the task in
- * its reports. */
+ * The kernel gives the heap a lock, and lists its tasks when asked. The heap scans the part of
+ * each stack that is in use, ignores the rest, and names the task in its reports. */
 #ifndef SNUG_SCHEDULER_H
 #define SNUG_SCHEDULER_H
 
@@ -12,69 +13,86 @@
 extern "C" {
 #endif
 
-/* One task, as the heap needs to see it. */
+/** One task, as the heap needs to see it. */
 struct snug_task_view {
+    /** The task's name, for reports. */
     const char *name;
-    /* The whole stack. `from` is NULL if the kernel does not know where it ends. */
+    /** The whole stack. `from` is NULL if the kernel does not know where it ends. */
     struct snug_span stack;
-    /* The stack is in use from here up. The heap knows this for the running task. */
+    /** The stack is in use from here up. The heap finds this itself for the running task. */
     const void *stack_pointer;
-    /* The saved registers of a task that was preempted, or that has some outside its stack. */
+    /** The saved registers of a task that was preempted, or that has some outside its stack. */
     struct snug_span registers;
-    /* If not NULL: the addresses of local variables, ending with NULL, that are the only pointers
-     * in the frames from `locals_from` up. They are rewritten, and those frames are not scanned. */
+    /** NULL, or the addresses of the local variables that are the only heap pointers in the frames
+     * from `locals_from` up. The list ends with NULL. The variables are updated, and those frames
+     * are not scanned. */
     void *const *locals;
+    /** The lowest address of the frames that `locals` describes. */
     const void *locals_from;
+    /** Whether this is the task that is calling the heap. */
     bool running;
 };
 
+/** The function that snug_scheduler::list_tasks calls for each task. */
 typedef void snug_task_visitor(const struct snug_task_view *task, void *context);
 
-/* A ring of messages that the kernel has copied. */
+/** A ring of messages that the kernel has copied. */
 struct snug_queue_view {
+    /** The ring's memory. */
     struct snug_span storage;
-    const void *oldest; /* the end of `storage` stands for its start */
+    /** The oldest message. The end of `storage` stands for its start. */
+    const void *oldest;
+    /** The bytes that have not been received. */
     size_t held_bytes;
-    size_t item_bytes; /* unless this and `storage` are aligned, a pointer may lie at any offset */
-    /* The part of the memory searched that needs no other scan. The search goes on from its end. */
+    /** The size of a message. Unless this and `storage` are aligned, a pointer may lie at any
+     * offset. */
+    size_t item_bytes;
+    /** The part of the searched memory that needs no other scan. The search goes on from its
+     * end. */
     struct snug_span skip;
 };
 
+/** The function that snug_scheduler::list_memory calls for each piece of memory. */
 typedef void snug_memory_visitor(const void *from, size_t size_bytes, void *context);
 
+/** What a kernel supplies. All but `lock` and `unlock` are called under the lock. */
 struct snug_scheduler {
-    /* Between these, no other task runs except real-time ones, and a task that calls `lock` waits.
-     * They nest, leave interrupts as they find them, and are never called from an interrupt. */
+    /** Stops all other tasks except real-time ones, which wait if they call this. Calls nest, leave
+     * the interrupt mask as it is, and never come from an interrupt handler. */
     void (*lock)(void);
+    /** Undoes one `lock`. */
     void (*unlock)(void);
-    /* Calls `visit` for every task, the running one included. If none is running, the caller must
-     * be on the stack of `main`. Called under the lock, as are all that follow. */
+    /** Calls `visit` for every task, including the running one. If none is running, the caller must
+     * be on the stack of `main`. */
     void (*list_tasks)(snug_task_visitor *visit, void *context);
-    /* Optional: whether the lock is holding up a task. Idle collection gives way when it is. */
+    /** Optional. Tells whether the lock is holding up a task, so that snug_idle() can give way. */
     bool (*task_waiting)(void);
-    /* Optional: called as a collection begins and ends. A lock that stops every task can let the
-     * real-time ones run in between. */
+    /** Optional. Is called as a collection begins and ends, so that a lock which stops every task
+     * can let the real-time ones run in between. */
     void (*on_collection)(bool begins);
-    /* Optional: describes the first queue in `memory`, which is about to be scanned, so that it
-     * keeps only what it holds. `in_heap` is true of a fixed block. False if there is none. */
+    /** Optional. Describes the first queue in `memory`, which is about to be scanned, so that the
+     * queue keeps only what it holds. `in_heap` is true for a fixed block. Returns false if there
+     * is no queue. */
     bool (*find_queue)(struct snug_span memory, bool in_heap, struct snug_queue_view *queue);
-    /* Optional: calls `visit` for each pool of the kernel's that may lie outside static data. */
+    /** Optional. Calls `visit` for each of the kernel's pools that may lie outside static data. */
     void (*list_memory)(snug_memory_visitor *visit, void *context);
 };
 
-/* Installs `scheduler`, or with NULL returns to a bare loop. It survives snug_init.
+/** Installs `scheduler`, or with NULL returns to a bare loop. The setting survives snug_init().
  *
- * Context: while only one thread of control uses the heap. */
+ * @context While only one task uses the heap. */
 void snug_set_scheduler(const struct snug_scheduler *scheduler);
 
-/* For a kernel whose programs may use only fixed blocks, and should then link nothing that lists
- * tasks: installs just the lock of `scheduler`. The kernel also defines snug_tasks_needed, which
- * the heap calls under that lock before it first looks at tasks, and which installs the rest. */
+/** Installs only the lock of `scheduler`, so that a program with only fixed blocks links nothing
+ * that lists tasks. A kernel that calls this must define snug_tasks_needed(). */
 void snug_set_lock(const struct snug_scheduler *scheduler);
+
+/** Is called under the lock, after snug_set_lock(), before the heap first looks at tasks. The
+ * kernel defines it to call snug_set_scheduler(). */
 void snug_tasks_needed(void);
 
-/* The `registers` of a preempted task, for a kernel that saves them all from its stack pointer up.
- * It may include a few words more. */
+/** Returns the `registers` of a preempted task, for a kernel that saves them all from the stack
+ * pointer up. The span may include a few more words. */
 static inline struct snug_span snug_registers_on_stack(const struct snug_task_view *task)
 {
 #if defined(SNUG_PORT_CORTEX_M) && !defined(__ARM_FP) && !defined(__ARM_FEATURE_MVE)

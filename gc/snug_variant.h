@@ -1,11 +1,13 @@
-/* Tagged unions: members that are pointers only for some values of a tag.
+/** @file
+ * Tagged unions, whose members are pointers only for some values of a tag.
  *
- *   SNUG_VARIANT_TYPE(value, struct value, kind, (next),
- *                     SNUG_WHEN(TEXT, as.text), SNUG_WHEN(PAIR, as.pair.key, as.pair.value));
+ * The tag is wrong between the store to it and the store to a member. So while a stack or a
+ * register points into the object, or it is explicitly pinned, a collection scans its members and
+ * does not update them. The two stores may then come in either order, even under preemption. Code
+ * that finds the object afresh for each store must store the tag first.
  *
- * The tag and the member may be stored in either order while the task has a pointer into the
- * object, or it is explicitly pinned: its members then pin their objects, and are never rewritten.
- * Code that reaches the object afresh for each store must store the tag first. */
+ * In an array, each element goes by its own tag. A local pointer into the array pins all that its
+ * members lead to, so keep a large array in a root or a field between uses. */
 #ifndef SNUG_VARIANT_H
 #define SNUG_VARIANT_H
 
@@ -15,21 +17,29 @@
 extern "C" {
 #endif
 
-/* SNUG_VARIANT_TYPE(name, C type, tag, (pointer fields...), SNUG_WHEN...) is as SNUG_TYPE. The
- * fields are always pointers. They and the members lie in the first 32 words. All other words are
- * scanned, those of the members that the tag does not select too. */
+/** Declares a tagged union for snug_new(), as SNUG_TYPE() does a struct.
+ *
+ * `tag` is an integer or enum field. `fields` lists, in parentheses, the fields that are always
+ * pointers, and may be `()`. One SNUG_WHEN() follows for each value of the tag that has pointers.
+ * All the pointers must lie in the first 32 words.
+ *
+ * All other words are scanned, including the members that the tag does not select. So clear a
+ * member that you have finished with. */
 #define SNUG_VARIANT_TYPE(name, ctype, tag, fields, ...) \
     SNUG_DEFINE_VARIANT(name, false, ctype, tag, SNUG_WITH_TYPE(ctype, fields), __VA_ARGS__)
 
-/* The same, but other words are not read: no number pins an object, and a member that the tag no
- * longer selects keeps nothing alive. */
+/** Like SNUG_VARIANT_TYPE(), but other words are not read. No number pins an object, and a member
+ * that the tag no longer selects keeps nothing alive. */
 #define SNUG_EXACT_VARIANT_TYPE(name, ctype, tag, fields, ...) \
     SNUG_DEFINE_VARIANT(name, true, ctype, tag, SNUG_WITH_TYPE(ctype, fields), __VA_ARGS__)
 
-/* SNUG_WHEN(value, pointer members...): those are declared while the tag has that value. */
+/** Write `SNUG_WHEN(value, pointer members...)` to declare those members while the tag has that
+ * value. */
 #define SNUG_WHEN(...) (__VA_ARGS__)
 
-/* ---- What those expand to. Sets of words are bits, from bit 31 down. ---- */
+/** @cond INTERNAL */
+
+/* Sets of words are bits, from bit 31 down. */
 
 struct snug_arm {
     uint32_t tag, slots;
@@ -106,6 +116,7 @@ void snug_visit_variant(const struct snug_type *type, const struct snug_visitor 
                 0, 0, sizeof(ctype), (exact)*SNUG_TYPE_IS_EXACT, #name, snug_visit_variant,    \
                 &snug_variant_##name, NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
+/** @endcond */
 
 #ifdef __cplusplus
 }

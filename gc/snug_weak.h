@@ -1,4 +1,5 @@
-/* Weak references: they follow an object's moves and do not keep it alive. */
+/** @file
+ * Weak references, which follow an object's moves but do not keep it alive. */
 #ifndef SNUG_WEAK_H
 #define SNUG_WEAK_H
 
@@ -8,21 +9,25 @@
 extern "C" {
 #endif
 
-/* A heap object of two pointers. Hold it like any other, and drop it when you are done. */
+/** @struct snug_weak
+ * A weak reference, which is a heap object of two pointers. Hold it like any other object, and
+ * drop it when you are done. */
 struct snug_weak;
 
-/* A weak reference to `target`, which may point anywhere into an object. A target outside the
- * heap, NULL included, is kept as it is for ever.
+/** Makes a weak reference to `target`, which may point anywhere into an object.
  *
- * Returns: NULL if memory is out, or if `target` is in a fixed block or in free memory.
- * Cost:    an allocation. Each collection then spends constant time on it. */
+ * A target outside the heap, including NULL, is kept as it is for ever. If snug_resize() copies
+ * the object, the reference stays with the old one.
+ *
+ * @return NULL if memory is out, or if `target` is in a fixed block or in free memory.
+ * @cost An allocation, and then constant time in each collection. */
 struct snug_weak *snug_weak(const void *target);
 
-/* The target, as an ordinary pointer; or NULL once a collection has found nothing but weak
- * references and finalisers leading to it. An old object waits for a full one. NULL for `weak`
- * gives NULL.
+/** Returns the target as an ordinary pointer.
  *
- * Cost: constant, with no lock. */
+ * @return NULL once a collection has found that only weak references and finalisers lead to the
+ *     target. For a long-lived object that takes a full collection. Also NULL if `weak` is NULL.
+ * @cost Constant, with no lock. */
 void *snug_weak_get(const struct snug_weak *weak);
 
 #ifdef __cplusplus

@@ -1,4 +1,6 @@
-/* What locks.c in this folder needs of a scheduler. */
+/** @file
+ * What arch/libc/locks.c needs of a scheduler. kernel/libc/tasks.c and the FreeRTOS adapter each
+ * define both functions. */
 #ifndef SNUG_LIBC_H
 #define SNUG_LIBC_H
 
@@ -6,9 +8,10 @@
 extern "C" {
 #endif
 
-/* The recursive lock that locks.c holds around the library's shared state. kernel/libc/tasks.c and
- * kernel/freertos/snug_freertos.c each define the pair. Never called from an interrupt. */
+/** Takes the recursive lock around the C library's shared state. No interrupt handler calls it. */
 void snug_libc_lock(void);
+
+/** Undoes one snug_libc_lock(). */
 void snug_libc_unlock(void);
 
 #ifdef __cplusplus

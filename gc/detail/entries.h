@@ -11,9 +11,6 @@
 extern "C" {
 #endif
 
-/* The most data in an object that the `try` calls serve. */
-#define SNUG_SMALL_DATA_BYTES 4084
-
 /* An object of `kind` with `data_bytes` of data, cleared unless it is bytes. */
 void *snug_allocate(size_t data_bytes, uint32_t kind) SNUG_AS_BUILT(snug_allocate);
 /* The same, but NULL unless the object is small and memory is at hand. */

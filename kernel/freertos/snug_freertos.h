@@ -1,4 +1,5 @@
-/* Real-time tasks under FreeRTOS. docs/freertos.md describes the whole adapter. */
+/** @file
+ * Real-time tasks under FreeRTOS. */
 #ifndef SNUG_FREERTOS_H
 #define SNUG_FREERTOS_H
 
@@ -9,17 +10,17 @@
 extern "C" {
 #endif
 
-/* With this in FreeRTOSConfig.h, the heap no longer suspends the scheduler:
+/** Lets the heap hold up tasks one by one, instead of suspending the scheduler.
  *
- *   void snug_freertos_switched_in(void);
- *   #define traceTASK_SWITCHED_IN() snug_freertos_switched_in()
- *
- * If a tracer has that macro, call this first in it. */
+ * Declare it in FreeRTOSConfig.h, and define `traceTASK_SWITCHED_IN()` to call it. If a tracer
+ * already has that macro, call this function first in it. */
 void snug_freertos_switched_in(void);
 
-/* Lets `task`, or with NULL the caller, run during a collection from now on. In return it touches
- * only explicitly pinned, fixed and reserve objects, as an interrupt handler does. It needs the
- * macro above; the heap panics without it. A CMSIS-RTOS2 thread's id is its handle. */
+/** Lets `task`, or with NULL the caller, run during a collection from now on.
+ *
+ * In return it may touch only explicitly pinned objects, fixed blocks and reserve buffers, like an
+ * interrupt handler. The heap panics unless snug_freertos_switched_in() is set up. Under
+ * CMSIS-RTOS2, pass the thread's id. */
 void snug_freertos_real_time(TaskHandle_t task);
 
 #ifdef __cplusplus

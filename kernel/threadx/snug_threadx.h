@@ -1,4 +1,5 @@
-/* Real-time threads under ThreadX. docs/freertos.md describes the whole adapter. */
+/** @file
+ * Real-time threads under ThreadX. */
 #ifndef SNUG_THREADX_H
 #define SNUG_THREADX_H
 
@@ -6,10 +7,12 @@
 extern "C" {
 #endif
 
-/* Lets threads that are more urgent than `priority`, and so have a lower number, run during a
- * collection. In return they touch only explicitly pinned, fixed and reserve objects, as interrupt
- * handlers do, and delete no kernel object. That includes timers' functions. With 0, as at the
- * start, there are none. */
+/** Lets threads that are more urgent than `priority`, and so have a lower number, run during a
+ * collection.
+ *
+ * That includes timers' functions. In return they may touch only explicitly pinned objects, fixed
+ * blocks and reserve buffers, like interrupt handlers, and must delete no kernel object. With 0,
+ * the default, there are no such threads. */
 void snug_threadx_real_time_above(unsigned priority);
 
 #ifdef __cplusplus

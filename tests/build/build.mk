@@ -6,10 +6,7 @@ build-make.timeout := 300
 $(call script,build-layers,python3 -m unittest discover -s tests/build -p test_layers.py)
 PACKAGES += gdb-multiarch
 
-$(call script,docs-excerpts,python3 tools/check_excerpts.py)
-$(call script,docs-references,python3 tools/check_references.py)
-
-$(foreach name,build-tools build-layers docs-excerpts docs-references,$(eval $(name).quick := yes))
+$(foreach name,build-tools build-layers,$(eval $(name).quick := yes))
 
 # The whole heap, with nothing discarded, needs only its port and the compiler's own helpers.
 alone_sources = $(heap_sources) arch/linker_symbols.c arch/whole_words.c

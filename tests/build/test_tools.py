@@ -148,6 +148,40 @@ class References(InFolder):
             self.assertRegex(output, r"docs/page.md:2: .*gone.* does not exist")
 
 
+class PublicNames(InFolder):
+    HEADER = """#ifndef SNUG_H
+#define SNUG_H
+#define SNUG_MACRO(x) snug_hidden(x)
+enum snug_colour {
+    SNUG_RED, /**< Is not snug_blue(). */
+};
+struct snug_stats snug_count(void);
+typedef bool snug_hook(size_t bytes);
+/** @cond INTERNAL */
+void snug_hidden(int x);
+/** @endcond */
+"""
+    PUBLIC = {"SNUG_MACRO", "snug_colour", "SNUG_RED", "snug_count", "snug_hook"}
+
+    def check(self, listed, manual=""):
+        self.write("gc/snug.h", self.HEADER)
+        self.write("README.md", manual)
+        self.write("names.xml", "<a>" + "".join(f"<name>{name}</name>" for name in listed) + "</a>")
+        return self.run_tool(sys.executable, TOOLS / "check_public_names.py", "names.xml")
+
+    def test_a_whole_reference_passes(self):
+        self.assertEqual(self.check(self.PUBLIC), (0, "5 public names, of which 0 are missing\n"))
+
+    def test_each_kind_of_name_is_missed(self):
+        for name in self.PUBLIC:
+            code, output = self.check(self.PUBLIC - {name})
+            self.assertEqual(code, 1)
+            self.assertIn(f"{name} is not in the reference", output)
+
+    def test_a_name_that_the_manual_uses_is_public(self):
+        self.assertEqual(self.check(self.PUBLIC, "Call `snug_hidden`.")[0], 1)
+
+
 class ContinuousIntegration(InFolder):
     def finish(self, test="echo 5 passed, 0 failed", slow="echo 2 passed, 0 failed", lint="true"):
         script = self.write(".ci/run", (TOOLS.parent / ".ci/run").read_text())

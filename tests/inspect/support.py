@@ -25,7 +25,7 @@ def heaps_in(text):
 
 
 def frame(records):
-    """Numbers and checksums records, as docs/snapshot-format.md says."""
+    """Numbers and checksums records, as docs/reference/snapshot-format.md says."""
     lines, crc = [], 0
     for number, record in enumerate(records):
         body = f"{number:x} {record}"

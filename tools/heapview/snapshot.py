@@ -1,4 +1,4 @@
-"""Reads snapshots out of a serial log. docs/snapshot-format.md is the specification."""
+"""Reads snapshots out of a serial log. docs/reference/snapshot-format.md is the specification."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-/* The heap's structure as lines of text; docs/snapshot-format.md is the specification.
+/* The heap's structure as lines of text; docs/reference/snapshot-format.md is the specification.
  *
  * A snapshot says what each item is and where each pointer leads, in its own terms, so a reader
  * needs to know nothing of headers or tables. Lines are checksummed as they go out, unbuffered. */
