@@ -1,6 +1,6 @@
 # The adapters for other kernels, on stand-ins for those.
 rtos_freertos := tests/rtos/switcher.c $(wildcard tests/rtos/freertos/*.c) kernel/freertos/snug_freertos.c
-rtos_freertos_flags := -Itests/rtos/freertos -Ikernel/freertos -fno-strict-aliasing
+rtos_freertos_flags := -Itests/rtos/freertos -Ikernel/freertos
 
 $(call program,freertos,tests/rtos/contract.c tests/rtos/on_freertos.c $(rtos_freertos))
 freertos.cflags := $(rtos_freertos_flags)

@@ -9,8 +9,8 @@ struct __attribute__((may_alias)) task_fields {
     StaticTask_t mirror;
 };
 #define FIELD(task, dummy) (((struct task_fields *)(task))->mirror.dummy)
-#define STATE_ITEM(task) ((ListItem_t *)&FIELD(task, xDummy3)[0])
-#define EVENT_ITEM(task) ((ListItem_t *)&FIELD(task, xDummy3)[1])
+#define STATE_ITEM(task) ((ListItem_t *)(void *)((char *)(task) + offsetof(StaticTask_t, xDummy3)))
+#define EVENT_ITEM(task) (STATE_ITEM(task) + 1)
 #define LIST_OF(item) ((List_t *)listLIST_ITEM_CONTAINER(item))
 /* The address of the stack's last word. The kernel only reports it, and so its low bit can mark a
  * real-time task for exactly as long as the task exists. */
