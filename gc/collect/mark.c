@@ -121,8 +121,10 @@ static SNUG_FAST void mark_slots_into(struct snug_space *space, const snug_word 
 
     SNUG_UNROLL(2)
     for (; slot != end; slot++) {
-        if (SNUG_LIKELY(*slot - window.from < window.span) &&
-            !mark_word(space, window, *slot, true)) {
+        const snug_address word = *slot; /* once, since an interrupt may empty a queue's slot */
+
+        if (SNUG_LIKELY(word - window.from < window.span) &&
+            !mark_word(space, window, word, true)) {
             return;
         }
     }

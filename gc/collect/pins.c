@@ -27,9 +27,12 @@ static SNUG_FAST SNUG_UNCHECKED_READS void pin_words(const snug_word *from, cons
 
     SNUG_EACH_SPACE(space) {
         for (const snug_word *word = from; word < to; word++) {
-            if (SNUG_UNLIKELY(snug_in_window(space, *word))) {
+            /* Read once: an interrupt or a real-time task may change it. */
+            const snug_address value = *(const volatile snug_word *)word;
+
+            if (SNUG_UNLIKELY(snug_in_window(space, value))) {
                 snug_heap.credit = credit;
-                pin_item(space, *word);
+                pin_item(space, value);
                 credit = snug_heap.credit;
             }
             (void)snug_spend(&credit, 1);

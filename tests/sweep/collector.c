@@ -52,6 +52,7 @@ static void prepare(void)
         sent[i] = new_pinned(BUFFER_BYTES, 0x50);
         EXPECT(snug_queue_send(&outbox, sent[i], 0));
         released[i] = new_pinned(4, 0x70);
+        scanned[CALLERS + i] = ring;
     }
     list = new_list(1, LIST_NODES);
 }
@@ -73,6 +74,7 @@ static void do_all_that_is_allowed(void)
     /* A hand-over through scanned memory, which the collector may have passed already. */
     scanned[call] = released[call];
     EXPECT(snug_unpin(released[call]));
+    scanned[CALLERS + call] = NULL; /* perhaps just as the collector looks at it */
 
     EXPECT(snug_size(last) == 1 && snug_pin(last) && snug_pin(ring) && snug_unpin(last));
     ring[0]++;
