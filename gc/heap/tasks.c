@@ -118,7 +118,8 @@ static void visit_outside_queues(const struct snug_visitor *visitor, snug_addres
 {
     bool (*const find)(struct snug_span, bool, struct snug_queue_view *) =
         snug_heap.scheduler->find_queue;
-    const bool in_heap = find && snug_space_of(from);
+    /* Not `from`: the first bytes after a region may count as its own. */
+    const bool in_heap = find && snug_space_of(to - 1);
     struct snug_queue_view queue;
 
     from = (from + sizeof(snug_word) - 1) & -sizeof(snug_word);

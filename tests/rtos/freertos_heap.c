@@ -74,6 +74,12 @@ static void any_number_of_tasks_keep_their_arguments(void)
     CHECK(snug_verify(NULL));
 }
 
+/* With regions, this queue's record starts in the last granule of one. */
+static struct {
+    _Alignas(8) uint8_t region[REGION_BYTES + 4];
+    StaticQueue_t record;
+} neighbours;
+
 static StreamBufferHandle_t stream;
 static QueueHandle_t queue;
 
@@ -135,11 +141,10 @@ static void try_messages(bool is_exact)
 static void a_queue_keeps_pointers_at_any_offset(void)
 {
     static uint8_t storage[1 + 6 * sizeof(struct message)];
-    static StaticQueue_t record;
 
     queue = xQueueCreate(6, sizeof(struct message));
     try_messages(true);
-    queue = xQueueCreateStatic(6, sizeof(struct message), storage + 1, &record);
+    queue = xQueueCreateStatic(6, sizeof(struct message), storage + 1, &neighbours.record);
     try_messages(false);
 }
 
@@ -298,10 +303,12 @@ static void a_collection_may_come_before_the_scheduler(void)
 int main(void)
 {
 #ifdef WITH_REGIONS
-    static uint8_t first[REGION_BYTES], second[REGION_BYTES / 2], third[REGION_BYTES / 2];
+    static uint8_t second[REGION_BYTES / 2], third[REGION_BYTES / 2];
 
-    vPortDefineHeapRegions((const HeapRegion_t[]){
-        {first, sizeof first}, {second, sizeof second}, {third, sizeof third}, {NULL, 0}});
+    vPortDefineHeapRegions((const HeapRegion_t[]){{neighbours.region, sizeof neighbours.region},
+                                                  {second, sizeof second},
+                                                  {third, sizeof third},
+                                                  {NULL, 0}});
 #endif
     CHECK(xTaskCreate(run_cases, "cases", 2048, NULL, 2, NULL));
     RUN(a_collection_may_come_before_the_scheduler);
