@@ -1,4 +1,4 @@
-# Snug's build. `make help` lists the targets, and docs/building.md shows how to add to them.
+# Snug's build. `make help` lists the targets, and tests/README.md shows how to add to them.
 
 BOARD ?= mps2-an385
 CONFIG :=

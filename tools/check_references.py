@@ -8,6 +8,7 @@ from pathlib import Path
 FOLDERS = ("arch", "examples", "gc", "kernel", "linker", "tests", "tools")
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 FILE = re.compile(rf"(?<![\w/.-])(?:{'|'.join(FOLDERS)})/[\w*/.-]*[\w*]")
+READERS_OWN = re.compile(r"myboard|/mine/|/ring/")  # files that a page tells its reader to write
 NAME = re.compile(r"\b(?:snug|SNUG)_\w*[^\W_](?![\w*])")
 GOAL = re.compile(r"(?:`|^ *)make (?:setup )?([a-z][\w-]*)(?=`| +#| [A-Z]+=|$)", re.M)
 
@@ -24,7 +25,7 @@ def references(root: Path, page: Path, code: str) -> Iterator[tuple[re.Match[str
         target = page.parent / link[1] if link[1] else page
         yield link, target.exists() and (not link[2] or link[2] in anchors(target))
     for file in FILE.finditer(text):
-        yield file, "myboard" in file[0] or "/ring/" in file[0] or any(root.glob(file[0]))
+        yield file, bool(READERS_OWN.search(file[0])) or any(root.glob(file[0]))
     for name in NAME.finditer(text):
         yield name, name[0] in code
     for goal in GOAL.finditer(text):
@@ -37,7 +38,7 @@ def main() -> int:
              if path.is_file() and path.suffix != ".pyc"]
     code = "\n".join(f"{path}\n{path.read_text('utf-8', 'replace')}"
                      for path in files if path.suffix != ".md")
-    pages = [*root.glob("README.md"), *root.glob("docs/*.md"), *root.glob("tests/*/*.md")]
+    pages = [*root.glob("README.md"), *root.glob("docs/**/*.md"), *root.glob("tests/**/*.md")]
     checked = failed = 0
     for page in sorted(pages):
         for match, exists in references(root, page, code):

@@ -1,4 +1,4 @@
-# The boards. docs/boards.md shows how to add one.
+# The boards. docs/contributing.md shows how to add one.
 
 HOSTS := host64 host32
 EMULATED := microbit mps2-an385 mps2-an386 mps2-an500 mps2-an505 netduinoplus2 sifive_e virt

@@ -182,6 +182,15 @@ void snug_hidden(int x);
         self.assertEqual(self.check(self.PUBLIC, "Call `snug_hidden`.")[0], 1)
 
 
+class Length(InFolder):
+    def test_the_limit_counts_every_page_but_the_reference(self):
+        self.write("docs/page.md", "word " * 13999)
+        self.write("docs/reference/format.md", "word " * 100)
+        for words, status in ((1, 0), (2, 1)):
+            self.write("README.md", "word\n" * words)
+            self.assertEqual(self.run_tool(sys.executable, TOOLS / "count_words.py")[0], status)
+
+
 class ContinuousIntegration(InFolder):
     def finish(self, test="echo 5 passed, 0 failed", slow="echo 2 passed, 0 failed", lint="true"):
         script = self.write(".ci/run", (TOOLS.parent / ".ci/run").read_text())

@@ -1,4 +1,4 @@
-# Whether compilers keep pointers visible. docs/compilers.md has the results.
+# Whether compilers keep pointers visible. tests/README.md has the results.
 
 PACKAGES += lld
 

@@ -1,4 +1,4 @@
-/* The examples of docs/types.md and docs/strings.md. */
+/* The examples of docs/types.md. */
 #include "gc/support.h"
 
 #include "snug_data.h"

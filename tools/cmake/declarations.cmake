@@ -1,5 +1,5 @@
 # snug_check_declarations(TARGET [QUIET]) runs tools/snug_declare.py after each link of TARGET.
-# docs/declare-tool.md describes it.
+# docs/types.md describes it.
 
 # Sets SNUG_PYTHON to a Python that has pyelftools. That may be the system's, and not the first.
 function(snug_find_python)

@@ -1,4 +1,4 @@
-# The words that fragments use. docs/building.md explains them, and the settings that go with them.
+# The words that fragments use. tests/README.md explains them, and the settings that go with them.
 
 empty :=
 space := $(empty) $(empty)
