@@ -201,10 +201,13 @@ SNUG_FAST void *snug_bytes(size_t size_bytes)
     return bytes_from_later_hole(size_bytes);
 }
 
+/* A large request collects with no frame here, whose padding could hold the last large object. */
 SNUG_FAST void *snug_allocate(size_t data_bytes, uint32_t kind)
 {
-    return SNUG_CHECKED ? snug_port_enter(data_bytes, kind, snug_allocate_locked)
-                        : snug_finish(snug_bytes(data_bytes), data_bytes, kind);
+    return SNUG_CHECKED || (SNUG_UNLIKELY(data_bytes >= SNUG_LARGE_GRANULES * SNUG_GRANULE_BYTES) &&
+                            !snug_port_in_interrupt())
+               ? snug_port_enter(data_bytes, kind, snug_allocate_locked)
+               : snug_finish(snug_bytes(data_bytes), data_bytes, kind);
 }
 
 void *snug_alloc(size_t size_bytes)

@@ -31,6 +31,9 @@ char *memory(void)
 #if ON_HOST
         layout.region.from = aligned_alloc(SNUG_PAGE_BYTES, HOST_MEMORY_BYTES);
         layout.region.to = (const char *)layout.region.from + HOST_MEMORY_BYTES;
+#elif defined(__riscv)
+        /* A compiler reaches a static from a round address up to 2 KiB past it, which would pin. */
+        layout.region.from = (const char *)layout.region.from + 2048;
 #endif
         CHECK(layout.region.from &&
               (const char *)layout.region.to - (const char *)layout.region.from >= 8192);
