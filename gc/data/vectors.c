@@ -7,12 +7,10 @@ static bool move_to_capacity(struct snug_vector *vector, size_t capacity, size_t
                              uint32_t kind)
 {
     const size_t bytes = snug_array_bytes(0, capacity, item_bytes);
-    /* Only a large array is likely to have free memory after it. */
-    const bool is_resized = vector->items && bytes >= SNUG_LARGE_GRANULES * SNUG_GRANULE_BYTES;
-    char *const items = is_resized ? snug_resize(vector->items, bytes) : snug_allocate(bytes, kind);
+    char *const items =
+        vector->items ? snug_resize(vector->items, bytes) : snug_allocate(bytes, kind);
 
     if (items) {
-        snug_copy(items, vector->items, is_resized ? 0 : vector->count * item_bytes);
         vector->items = items;
         vector->capacity = capacity;
     }
