@@ -41,8 +41,10 @@ def main() -> None:
 
     header = paste_all("gc/snug.h", "gc/snug_*.h")
     header += f"\n#ifdef __cplusplus\n{paste_all('gc/snug.hpp')}#endif\n"
-    source = SOURCE_PROLOGUE + paste_all("gc/*.c", "arch/*/heap_port.c", "arch/linker_symbols.c")
-    source += '\n#pragma GCC diagnostic ignored "-Wredundant-decls" /* of the C library\'s names */'
+    source = SOURCE_PROLOGUE + paste_all("gc/*.c")
+    source += '\n/* The ports declare snug_panic and the C library\'s names for themselves. */'
+    source += '\n#pragma GCC diagnostic ignored "-Wredundant-decls"\n'
+    source += paste_all("arch/*/heap_port.c", "arch/linker_symbols.c")
     source += f"\n#ifndef SNUG_PORT_HOST\n{paste_all('arch/whole_words.c')}#endif\n"
     source += f"\n#ifdef SNUG_REPLACE_MALLOC\n{paste_all('arch/libc/malloc.c')}#endif\n"
 

@@ -133,7 +133,7 @@ int snug_count_cell_pin(snug_address owner, snug_address address, int change)
 
     /* Again, if another pin or unpin came in between. */
     for (;;) {
-        const uint32_t changes = __atomic_load_n(&snug_pools.pin_changes, __ATOMIC_RELAXED);
+        const uint32_t changes = *(volatile uint32_t *)&snug_pools.pin_changes;
 
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
 
