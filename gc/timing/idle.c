@@ -3,7 +3,7 @@
  * A collection is due once the program has allocated clearly more than is left. So it comes at most
  * twice as often as a full heap would bring one, and a slide is part of it and never an extra.
  * Allocation keeps no count, so that is worked out from the holes that are gone, less those that
- * were too small for their requests. */
+ * were too small for their requests. Holes that allocation last had to leave do not count. */
 #include "../collect/collect.h"
 #include "../heap/checks.h"
 #include "../heap/holes.h"
@@ -23,7 +23,8 @@ static struct {
     bool is_stepping, gives_way;
     bool (*work_waiting)(void);
     size_t budget_bytes;
-    size_t supply_bytes;   /* the holes that the last collection left, less the waste found since */
+    size_t stranded_bytes; /* the holes that were left when an allocation had to collect */
+    size_t supply_bytes;   /* those that the last collection left, less that and the waste since */
     snug_address searched; /* the waste from here up has been found */
     /* Nothing is measured until the run has come down to here, or after this many calls. */
     snug_address look_at;
@@ -52,7 +53,7 @@ static SNUG_FAST size_t measure_holes(void)
             }
         }
     }
-    idling.calls_to_skip = holes / HOLES_FOR_EACH_CALL;
+    idling.calls_to_skip = idling.stranded_bytes ? 0 : holes / HOLES_FOR_EACH_CALL;
     return bytes;
 }
 
@@ -99,7 +100,7 @@ static void discount_waste(snug_address position)
 /* A little under half, since neither the waste nor what a collection frees is known exactly. */
 SNUG_STEP size_t due_below_bytes(void)
 {
-    return idling.supply_bytes / 16 * 7;
+    return idling.stranded_bytes + idling.supply_bytes / 16 * 7;
 }
 
 static bool collection_is_due(void)
@@ -163,11 +164,19 @@ static SNUG_APART void follow_phases(enum snug_event event)
 {
     if (event == SNUG_ON_END) {
         idling.is_stepping = false;
-        idling.supply_bytes = measure_holes();
+
+        const size_t bytes = measure_holes();
+        idling.stranded_bytes = idling.stranded_bytes < bytes ? idling.stranded_bytes : 0;
+        idling.supply_bytes = bytes - idling.stranded_bytes;
         idling.searched = run_position();
         idling.calls_to_skip = 0;
-    } else if (event == SNUG_ON_SETTLE && idling.is_stepping) {
-        snug_heap.batch = idling.usual_batch; /* it is too late to give way */
+    } else if (event == SNUG_ON_SETTLE) {
+        idling.stranded_bytes = 0;
+        if (idling.is_stepping) {
+            snug_heap.batch = idling.usual_batch; /* it is too late to give way */
+        } else if (snug_heap.effort != SNUG_THOROUGH) {
+            idling.stranded_bytes = measure_holes();
+        }
     } else if (event == SNUG_ON_PINNED && idling.is_stepping) {
         size_t budget = idling.budget_bytes;
 
@@ -213,6 +222,16 @@ static void lock_for_idle(void)
     }
 }
 
+/* The hole that spares a slide. Free memory is in pieces if none is a quarter of it, or if an eighth
+ * of it was of no use to allocation. */
+SNUG_STEP size_t wanted_granules(void)
+{
+    const size_t most = snug_heap.space.free_granules / 8 * 7;
+    const size_t supply = idling.supply_bytes / SNUG_GRANULE_BYTES;
+
+    return supply < most ? most : supply / 4;
+}
+
 static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
 {
     bool is_due = false;
@@ -226,8 +245,7 @@ static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
         is_due = collection_is_due();
         if (is_due && !idling.gives_way) {
             snug_heap.stack_pointer = stack_pointer;
-            /* The free memory is in pieces if none is a quarter of it. */
-            (void)snug_collect_for(SNUG_MINOR, idling.supply_bytes / 4 / SNUG_GRANULE_BYTES, 0);
+            (void)snug_collect_for(SNUG_MINOR, wanted_granules(), 0);
             idling.collections += !idling.gives_way;
         }
         idling.is_stepping = idling.gives_way = false;

@@ -32,7 +32,8 @@ static void it_notices_the_half_way_point_among_many_holes(void)
 {
     for (size_t request = 12; request < 1000; request *= 5) {
         new_heap(64 << 10);
-        make_lace(request < 100 ? 16 : 4, 120);
+        /* The checked build allocates as for a medium request, which the next case is about. */
+        make_lace(request < 100 && !SNUG_CHECKED ? 16 : 4, 120);
         while (snug_stats().collections == 0) {
             CHECK(snug_bytes(4));
         }
@@ -47,6 +48,25 @@ static void it_notices_the_half_way_point_among_many_holes(void)
         }
         CHECK(used > supply * 3 / 8 && used < supply * 3 / 4);
         CHECK_EQ(snug_stats().collections, collections + 1);
+    }
+}
+
+/* Such requests pass over the small holes, and leave them listed. */
+static void it_takes_over_although_most_holes_are_too_small(void)
+{
+    for (size_t request = 300; request < 3000; request *= 2) {
+        uint32_t late = 0;
+
+        new_heap(64 << 10);
+        make_lace(12, 200);
+        for (size_t round = 0; round < 2; round++) {
+            late = snug_stats().collections - snug_stats().idle_collections;
+            for (size_t used = 0; used < 400000; used += request) {
+                CHECK(snug_bytes(request));
+                (void)snug_idle();
+            }
+        }
+        CHECK_EQ(snug_stats().collections - snug_stats().idle_collections, late);
     }
 }
 
@@ -181,6 +201,7 @@ int main(void)
 {
     RUN(it_collects_once_more_is_allocated_than_is_left);
     RUN(it_notices_the_half_way_point_among_many_holes);
+    RUN(it_takes_over_although_most_holes_are_too_small);
     RUN(it_runs_at_most_twice_as_often_as_allocation_would);
     RUN(a_step_moves_no_more_than_its_budget_and_steps_join_the_pieces);
     RUN(it_gives_way_and_an_allocation_does_not);
