@@ -211,9 +211,10 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
     const size_t bins_bytes =
         space->bins || space == &snug_heap.space ? 0 : snug_block_bytes(sizeof(struct snug_bins));
     const size_t least = bytes + bins_bytes;
-    /* With no collected objects, blocks may as well have it all. */
+    /* With no collected objects, blocks may as well have it all. Otherwise they take room for a
+     * whole number of such blocks, since what is left below a large one joins no later piece. */
     const size_t most =
-        snug_heap.obtain ? (least + least / 4 + piece_bytes(space)) & unit : SIZE_MAX;
+        snug_heap.obtain ? least + (bytes / 4 + piece_bytes(space)) / bytes * bytes : SIZE_MAX;
     struct snug_extent part = {0, 0};
     struct snug_hole *before = NULL;
 

@@ -57,7 +57,8 @@ static void raise_crowd(void *unused)
             .priority = (uint8_t)(i + 1 < CROWD ? i + 1 : 200),
         };
 
-        CHECK(crowd[i] && snug_task_start(crowd[i], &config));
+        CHECK(crowd[i] && stacks[i]);
+        CHECK(snug_task_start(crowd[i], &config));
         while (holding <= i) {
             snug_task_sleep(1);
         }
