@@ -3,6 +3,16 @@
 
 struct snug_checked_state snug_checked;
 
+/* Even if marking gave way, when searches of the map would stop short and give wrong sizes. */
+static void poison_in_full(const struct snug_space *space)
+{
+    const uint8_t phase = snug_heap.phase;
+
+    snug_heap.phase = SNUG_RECLAIMING;
+    snug_poison_space(space);
+    snug_heap.phase = phase;
+}
+
 static void check_on_event(enum snug_event event)
 {
     /* A thorough collection is sure to move objects, so one search serves for both dangers. */
@@ -20,7 +30,7 @@ static void check_on_event(enum snug_event event)
     }
     SNUG_EACH_SPACE(space) {
         if (event == SNUG_ON_END) {
-            snug_poison_space(space);
+            poison_in_full(space);
         } else if (event == SNUG_ON_RESET) {
             snug_shadow((struct snug_extent){space->base, space->end}, space->end - space->base);
         }
