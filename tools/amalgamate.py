@@ -54,7 +54,8 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, what, text in (("snug.h", "every public header", header),
                              ("snug.c", "the heap and its ports", source)):
-        (folder / name).write_text(NOTICE.format(version=version, what=what, licence=licence) + text)
+        notice = NOTICE.format(version=version, what=what, licence=licence)
+        (folder / name).write_text(notice + text)
 
 
 if __name__ == "__main__":

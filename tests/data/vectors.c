@@ -83,7 +83,7 @@ static void a_failure_changes_nothing(void)
 
     const size_t count = numbers.count;
     CHECK(count * sizeof(uint16_t) > 4096 / 3 && numbers.capacity == count);
-    CHECK(!snug_vector_append(&numbers, three, 3));
+    CHECK(!snug_vector_append(&numbers, numbers.items, 4096 / sizeof(uint16_t) - count));
     for (size_t huge = SIZE_MAX; huge > 4096; huge /= 2) {
         CHECK(!snug_vector_append(&numbers, numbers.items, huge));
     }

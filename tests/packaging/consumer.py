@@ -79,7 +79,8 @@ class Packaging(unittest.TestCase):
         for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "All"]):
             call("git", *command, cwd=self.snug)
         result = self.build_and_boot(f"-DSNUG_URL={self.snug.as_uri()}",
-                                     "-DSNUG_PARTS=snug::malloc", f"-DRTOS_FOLDER={TESTS}/rtos/freertos")
+                                     "-DSNUG_PARTS=snug::malloc",
+                                     f"-DRTOS_FOLDER={TESTS}/rtos/freertos")
         self.assertEqual(result, (0, "Snug's malloc, right\n"))
         self.assertEqual(boot(self.output / "rtos.elf"), (0, "right, locked\n"))
 
