@@ -44,12 +44,18 @@ static snug_header *trailer_of(struct snug_extent object)
 
 /* ---- Free memory ---- */
 
+/* The headroom makes chunks, and joins them, before there is any block. */
+static bool has_old_records(void)
+{
+    return snug_checked.has_old_records || snug_heap.space.bins;
+}
+
 /* Joining free memory leaves the headers of its parts inside it, each with a record after it. */
 static bool is_old_header(snug_address address)
 {
     const uint32_t word = *(const snug_header *)address;
 
-    return snug_checked.has_old_records && address % SNUG_GRANULE_BYTES && !snug_is_flagged(word) &&
+    return has_old_records() && address % SNUG_GRANULE_BYTES && !snug_is_flagged(word) &&
            (snug_is_free(word) || snug_is_fixed(word));
 }
 
@@ -78,7 +84,6 @@ static snug_address broken_poison(struct snug_extent item, snug_address record_e
 
 void snug_checked_erase(struct snug_chunk *record)
 {
-    snug_checked.has_old_records = true; /* the headroom makes chunks before any block does */
     for (volatile snug_header *word = (snug_header *)record; word <= &record->footer;) {
         *word++ = poison_for(SNUG_KIND_FREE);
     }
@@ -215,7 +220,7 @@ static void expect_poison(struct snug_extent object)
 
     const snug_address below =
         object.from > space->base ? snug_start_of(space, object.from - 1) : object.from;
-    const bool is_split = snug_is_free(*snug_header_of(below)) && !snug_checked.has_old_records;
+    const bool is_split = snug_is_free(*snug_header_of(below)) && !has_old_records();
     where = broken_poison(object, (is_split ? below : object.from) + sizeof(struct snug_hole));
     if (where) {
         if (below != object.from && !snug_is_unused(*snug_header_of(below))) {
