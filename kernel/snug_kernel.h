@@ -236,7 +236,7 @@ struct snug_locals {
 /** @cond INTERNAL */
 extern "C++" {
 template <size_t count> struct snug_local_list {
-    void *addresses[count + 1];
+    void *addresses[count + 1]; /* NOLINT(misc-non-private-member-variables-in-classes) */
     operator snug_locals() const
     {
         return {addresses};

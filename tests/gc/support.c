@@ -32,8 +32,10 @@ char *memory(void)
         layout.region.from = aligned_alloc(SNUG_PAGE_BYTES, HOST_MEMORY_BYTES);
         layout.region.to = (const char *)layout.region.from + HOST_MEMORY_BYTES;
 #elif defined(__riscv)
-        /* A compiler reaches a static from a round address up to 2 KiB past it, which would pin. */
-        layout.region.from = (const char *)layout.region.from + 2048;
+        /* A compiler reaches a static from the nearest multiple of 4 KiB. In a register, that would
+         * keep a large object nearby; see SNUG_OVERSHOOT_BYTES. */
+        const uintptr_t nearest = ((uintptr_t)layout.region.from + 2048) & -(uintptr_t)4096;
+        layout.region.from = (const char *)(nearest + SNUG_OVERSHOOT_BYTES);
 #endif
         CHECK(layout.region.from &&
               (const char *)layout.region.to - (const char *)layout.region.from >= 8192);

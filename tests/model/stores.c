@@ -166,6 +166,7 @@ static const struct object *likely_survivor(void)
  * the graph grows. */
 void attach(struct object *object)
 {
+    CHECK(object);
     for (int tries = one_in(habits.keeping_odds) ? 8 : 0; tries > 0; tries--) {
         const struct object *const holder = tries == 1 ? NULL : likely_survivor();
         const struct place place = place_in(holder);
