@@ -152,6 +152,8 @@ bool snug_start_by_itself(enum snug_status (*fallback)(void))
     enum snug_status (*const start)(void) = programs_start ? programs_start : fallback;
 
     if (!snug_has_started() && start) {
+        /* The program cannot tell when this comes, so a hook that it has installed stays. */
+        snug_out_of_memory_hook *const hook = snug_heap.out_of_memory;
         const enum snug_status status = start();
 
         if (status != SNUG_OK) {
@@ -159,6 +161,9 @@ bool snug_start_by_itself(enum snug_status (*fallback)(void))
                        (const void *)(uintptr_t)status);
         }
         snug_heap.permanent = true;
+        if (hook) {
+            snug_heap.out_of_memory = hook;
+        }
     }
     return snug_has_started();
 }

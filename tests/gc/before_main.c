@@ -13,8 +13,18 @@ enum snug_status snug_malloc_start(void)
     return snug_init(region, sizeof region);
 }
 
+static unsigned refusals;
+
+static bool count_refusal(size_t size_bytes)
+{
+    (void)size_bytes;
+    refusals++;
+    return false;
+}
+
 static __attribute__((constructor)) void allocate_early(void)
 {
+    snug_on_out_of_memory(count_refusal);
     roots[0] = FIRST_CALL;
 }
 
@@ -32,9 +42,18 @@ static void main_cannot_take_that_heap_away(void)
     CHECK(collect() > 0 && snug_size(roots[0]) >= sizeof(struct node));
 }
 
+static void an_earlier_hook_outlasts_the_start(void)
+{
+    for (void **object; (object = snug_alloc(100)); roots[1] = (void *)object) {
+        *object = roots[1];
+    }
+    CHECK_EQ(refusals, 1);
+}
+
 int main(void)
 {
     RUN(the_first_allocation_starts_the_heap_once);
     RUN(main_cannot_take_that_heap_away);
+    RUN(an_earlier_hook_outlasts_the_start);
     return check_summary();
 }
