@@ -17,6 +17,12 @@ SOURCE_PROLOGUE = """#if defined(__linux__) && !defined(_GNU_SOURCE)
 #define SNUG_HEAP_SOURCE
 #include "snug.h"
 """
+# An IDE's C++ may be older than snug.hpp needs, and its headers may include this one as C.
+CXX_PART = """
+#if defined(__cplusplus) && __cplusplus >= 201703L
+extern "C++" {{{}}}
+#endif
+"""
 
 
 def paste(path: Path, seen: set[Path]) -> str:
@@ -40,7 +46,7 @@ def main() -> None:
         return "".join(paste(path, seen) for each in patterns for path in sorted(ROOT.glob(each)))
 
     header = paste_all("gc/snug.h", "gc/snug_*.h")
-    header += f"\n#ifdef __cplusplus\n{paste_all('gc/snug.hpp')}#endif\n"
+    header += CXX_PART.format(paste_all("gc/snug.hpp"))
     source = SOURCE_PROLOGUE + paste_all("gc/*.c")
     source += '\n/* The ports declare snug_panic and the C library\'s names for themselves. */'
     source += '\n#pragma GCC diagnostic ignored "-Wredundant-decls"\n'
