@@ -85,7 +85,8 @@ struct snug_layout {
  * those in flash without being told. */
 void snug_port_layout(struct snug_layout *layout);
 
-/** Returns the memory that the C library's own allocator has taken, if that is linked. */
+/** Returns the memory that the C library's own allocator has taken, if that is linked. Collections
+ * scan all of it, so even a stale pointer in a freed block keeps and pins its object. */
 struct snug_span snug_port_libc_heap(void);
 
 #ifdef SNUG_PORT_HOST

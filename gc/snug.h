@@ -246,7 +246,8 @@ void snug_collect(void);
  * may allocate and collect. While it runs, no other failure calls it. */
 typedef bool snug_out_of_memory_hook(size_t size_bytes);
 
-/** Installs the out-of-memory hook, until the next snug_init(). NULL removes it. */
+/** Installs the out-of-memory hook, until the next snug_init(). NULL removes it. If the heap
+ * starts by itself, the hook may be installed before that. */
 void snug_on_out_of_memory(snug_out_of_memory_hook *hook);
 
 /** The heap's statistics. Sizes include headers, except in `largest_bytes` and `failed_bytes`.
