@@ -61,7 +61,7 @@ bool snug_verify(struct snug_damage *damage);
  * - A pointer at an unaligned offset may have lost its object, as in a packed struct.
  * - A declared slot points to freed memory. It outlived snug_free() or snug_discard(), and is set
  *   to `0xDE000000`.
- * - A stored pointer lies just past a cell of an exact pool. Other builds take it for the next
+ * - A declared pointer lies just past a cell of an exact pool. Other builds take it for the next
  *   cell.
  * - A stale word may be keeping nodes that have left a linked queue. */
 void snug_warn(const char *what, const void *where);

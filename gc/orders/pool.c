@@ -45,12 +45,12 @@ static size_t slab_granules(const struct snug_pool_state *pool)
     return snug_granules_for(pool->offset + (size_t)pool->capacity * pool->stride);
 }
 
-/* Under the lock. Unless the type is exact, a gap keeps the end of a cell out of the next. */
+/* Under the lock. A gap keeps the end of a cell out of the next. */
 static void open_pool(const struct snug_type *type)
 {
     struct snug_pool_state *const pool = pool_of_type(type);
-    const size_t mask = (type->pool->alignment - 1) | (sizeof(snug_word) - 1);
-    const size_t stride = (type->size_bytes + !(type->flags & SNUG_TYPE_IS_EXACT) + mask) & ~mask;
+    const size_t mask = (type->pool->alignment - 1U) | (sizeof(snug_word) - 1);
+    const size_t stride = (type->size_bytes + type->pool->has_gaps + mask) & ~mask;
 
     (void)snug_attach(&snug_pools.feature, sizeof snug_pools, &snug_pool_hooks);
     snug_insert_range(&pool->self, (snug_address)pool, (snug_address)(pool + 1), SNUG_USE_SKIP);

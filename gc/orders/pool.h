@@ -51,8 +51,7 @@ struct __attribute__((may_alias)) snug_pool_state {
 struct snug_pool_list {
     struct snug_feature feature;
     struct snug_pool_state *first;
-    uint8_t last_event;               /* an enum snug_event */
-    bool saw_roots, roots_are_marked; /* the second from when a slab is next traced */
+    uint8_t last_event;    /* an enum snug_event */
     size_t idle_bytes;     /* in free cells that no allocation needed between two collections */
     size_t unpacked_bytes; /* in free cells that Two-Finger last had to leave */
     size_t old_bytes;      /* made ready in old slabs, since the last full collection */

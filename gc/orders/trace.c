@@ -6,8 +6,7 @@
 #include "../heap/pace.h"
 #include "../heap/roots.h"
 
-/* Where cells touch, a word on a boundary may be a local pointer just past the cell before. What
- * cells lead to gets no such doubt, or each that led to itself would keep its neighbour. */
+/* Where cells touch, a scanned word on a boundary may be a pointer just past the cell before. */
 static bool reach_cell(snug_address owner, snug_address address, bool declared)
 {
     struct snug_slab *const slab = snug_slab_at(owner);
@@ -20,8 +19,7 @@ static bool reach_cell(snug_address owner, snug_address address, bool declared)
     const uint32_t marked = slab->marked;
     uint32_t bits = snug_cell_bit(slab, address);
 
-    if (SNUG_UNLIKELY(!declared && !snug_pools.roots_are_marked) &&
-        slab->pool->stride == slab->pool->type->size_bytes) {
+    if (SNUG_UNLIKELY(!declared) && slab->pool->stride == slab->pool->type->size_bytes) {
         bits |= snug_cell_bit(slab, address - 1);
     }
     bits &= used & ~marked;
@@ -73,7 +71,6 @@ static void visit_slab(snug_address owner, const struct snug_visitor *visitor)
 
     const struct snug_visitor marker = {.words = visitor->words, .slots = mark_slots_of_cell};
     snug_pools.traced = slab->pool;
-    snug_pools.roots_are_marked = snug_pools.saw_roots;
     for (uint32_t waiting; (waiting = slab->marked & ~slab->used);) {
         uint32_t others = waiting;
 
@@ -105,7 +102,6 @@ static void show_pinned_cells(const struct snug_visitor *visitor)
 /* A pass that ignores words is rewriting slots, and sees the links between slabs. */
 static void show_pools(const struct snug_visitor *visitor)
 {
-    snug_pools.saw_roots = true;
     if (visitor->holder) {
         visitor->holder(SNUG_HELD_BY_PIN, NULL);
         show_pinned_cells(visitor);
@@ -228,7 +224,6 @@ static void tell_pools(enum snug_event event)
     } else if (event == SNUG_ON_KEEP) {
         snug_pools.old_bytes = snug_heap.effort == SNUG_MINOR ? snug_pools.old_bytes : 0;
         /* Now, since an interrupt may unpin a cell and store its address at any later moment. */
-        snug_pools.saw_roots = snug_pools.roots_are_marked = false;
         show_pinned_cells(&snug_marker);
     }
 }

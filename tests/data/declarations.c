@@ -1,6 +1,8 @@
 /* Real structs can be declared. This file is also compiled as C++, by declarations.cpp. */
 #include "treatment.h"
 
+#include "snug_pool.h"
+
 struct link {
     struct device *next, *previous;
 };
@@ -154,8 +156,24 @@ static void roots_that_are_pointers_arrays_and_members(void)
     SCANNED(registry.count);
 }
 
+struct twig {
+    struct twig *children[2];
+    const char *name;
+    void *context;
+};
+SNUG_EXACT_POOL_TYPE(closed_twig, struct twig, children, name);
+SNUG_EXACT_POOL_TYPE(open_twig, struct twig, children, context);
+SNUG_POOL_TYPE(scanned_twig, struct twig, children);
+
+static void cells_touch_only_if_they_lead_to_no_scanned_word(void)
+{
+    CHECK(!snug_pool_closed_twig.has_gaps);
+    CHECK(snug_pool_open_twig.has_gaps && snug_pool_scanned_twig.has_gaps);
+}
+
 int main(void)
 {
+    RUN(cells_touch_only_if_they_lead_to_no_scanned_word);
     RUN(nested_structs_and_arrays_of_pointers);
     RUN(long_types_and_arrays_of_them);
     RUN(a_flexible_array_of_pointers);

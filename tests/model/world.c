@@ -73,28 +73,11 @@ bool out_of_patience(void)
     return world.patience == 1;
 }
 
-/* A scanned word just past a cell that touches the next may keep it, or not, unless it is on a
- * stack. */
-static void leave_no_doubt(const struct object *holder, uintptr_t address, enum role role)
-{
-    const uintptr_t word = *shadow_of(address);
-    const bool may_be_scanned =
-        role == SCANNED || (holder && is_member(holder, address - holder->address));
-    const struct object *const below = may_be_scanned ? object_at(word - 1) : NULL;
-
-    if (below && touches_next(below) && word == below->address + below->size_bytes) {
-        store(address, word + 1);
-    }
-}
-
 /* One call may collect many times, and each collection is followed before the next begins. */
 static void on_collection(bool begins)
 {
     if (begins) {
         follow_collection();
-        if (world.pooled) {
-            each_word_anywhere(leave_no_doubt);
-        }
     } else {
         snug_pools.idle_bytes = 0; /* or they might slide a new object that no stack here shows */
         world.old_from = snug_heap.effort == SNUG_MINOR ? snug_heap.young_end : 0;
@@ -380,7 +363,7 @@ struct object *object_at(uintptr_t address)
 
 bool touches_next(const struct object *object)
 {
-    return object->cell && strncmp(shapes[object->shape].name, "exact_", 6) == 0;
+    return object->cell && strcmp(shapes[object->shape].name, "exact_node_cell") == 0;
 }
 
 static bool note_size(const struct snug_item *item, void *context)

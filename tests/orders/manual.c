@@ -54,12 +54,10 @@ APART void store_the_end_of_a_sample(bool is_declared)
 
 static void the_checked_build_warns_of_a_pointer_past_an_exact_cell(void)
 {
-    for (int is_declared = 0; is_declared < 2; is_declared++) {
-        CHECK_EQ(warnings, 0);
-        DO(store_the_end_of_a_sample(is_declared));
-        CHECK(warnings);
-        warnings = 0;
-    }
+    DO(store_the_end_of_a_sample(false));
+    CHECK_EQ(warnings, 0);
+    DO(store_the_end_of_a_sample(true));
+    CHECK(warnings);
 }
 
 struct route {

@@ -543,6 +543,40 @@ static void a_slot_may_point_just_past_a_cell_that_is_not_exact(void)
     }
 }
 
+/* Each is kept only by its end, in an untyped object that an earlier cell's slab comes before. */
+APART void keep_ends_in_objects(void)
+{
+    for (uint32_t i = 0; i < COUNT; i++) {
+        struct link *const link = snug_new(link);
+        struct link **const end = i % 3 ? NULL : snug_alloc(sizeof *end);
+
+        CHECK(link && (end || i % 3));
+        link->values[1] = i;
+        if (end) {
+            struct link *const holder = snug_new(link);
+
+            *end = link + 1;
+            holder->other = (char *)end;
+            holder->next = list;
+            list = holder;
+        }
+    }
+}
+
+static void a_scanned_word_just_past_a_cell_keeps_it_wherever_it_lies(void)
+{
+    uint32_t expected = COUNT - 1;
+
+    DO(keep_ends_in_objects());
+    COLLECT();
+    DO(churn());
+    for (const struct link *holder = list; holder; holder = holder->next, expected -= 3) {
+        const struct link *const link = *(struct link **)(void *)holder->other - 1;
+
+        CHECK(snug_size(link) == sizeof *link && link->values[1] == expected);
+    }
+}
+
 struct aligned {
     _Alignas(8) char bytes[8];
 };
@@ -648,6 +682,7 @@ int main(void)
     RUN_FRESH(a_pool_spreads_over_banks_and_packs_across_them);
     RUN_FRESH(a_cell_that_leads_to_itself_keeps_no_neighbour);
     RUN_FRESH(a_slot_may_point_just_past_a_cell_that_is_not_exact);
+    RUN_FRESH(a_scanned_word_just_past_a_cell_keeps_it_wherever_it_lies);
     RUN_FRESH(cells_are_aligned_as_their_type);
     RUN_FRESH(a_discarded_cell_is_used_again);
     RUN_FRESH(minor_collections_go_on_and_trace_old_cells);

@@ -4,6 +4,8 @@
  * data that looks like an address by chance, so it only earns a warning. */
 #include "checked.h"
 
+#include "../../snug_pool.h"
+
 #include "../../collect/collect.h"
 
 /* Replaces a pointer to freed memory, so that a use of it faults. It is not itself poison. */
@@ -61,20 +63,18 @@ static SNUG_UNCHECKED_READS void search_for_hidden(snug_address from, snug_addre
     }
 }
 
-/* In other builds these objects are cells that touch, and such a word means the next one. */
-static SNUG_UNCHECKED_READS void suspect_ends_of_cells(const snug_word *word, const snug_word *end)
+/* In other builds such objects are cells that touch, and the slot would mean the next one. */
+static SNUG_UNCHECKED_READS void suspect_end_of_cell(const snug_word *slot)
 {
-    for (; word < end && snug_pace(8); word++) {
-        const snug_address object = snug_object_at(*word);
-        const uint32_t header = object ? *snug_header_of(object) : 0;
-        const struct snug_type *const type =
-            snug_is_declared(header) ? snug_type_of(object, header) : NULL;
+    const snug_address object = snug_object_at(*slot);
+    const uint32_t header = object ? *snug_header_of(object) : 0;
+    const struct snug_type *const type =
+        snug_is_declared(header) ? snug_type_of(object, header) : NULL;
 
-        if (type && type->pool && type->flags & SNUG_TYPE_IS_EXACT &&
-            *word == object + type->size_bytes && snug_size((const void *)*word) == 0) {
-            snug_report_doubt("a stored pointer lies just past a cell of an exact pool",
-                              snug_kind(header), (snug_address)word);
-        }
+    if (type && type->pool && !type->pool->has_gaps && *slot == object + type->size_bytes &&
+        snug_size((const void *)*slot) == 0) {
+        snug_report_doubt("a declared pointer lies just past a cell of an exact pool",
+                          snug_kind(header), (snug_address)slot);
     }
 }
 
@@ -104,17 +104,17 @@ static void check_declared_slots(snug_word *from, snug_word *to)
         search_for_hidden(snug_checked.searched_to, (snug_address)from);
         snug_checked.searched_to = (snug_address)to;
     }
-    suspect_ends_of_cells(from, to);
     for (snug_word *slot = from; slot < to; slot++) {
+        suspect_end_of_cell(slot);
         check_declared_slot(slot);
-        (void)snug_pace(4);
+        (void)snug_pace(12);
     }
 }
 
 static void check_live_objects(const struct snug_space *space)
 {
-    static const struct snug_visitor checker = {
-        .words = suspect_ends_of_cells, .slots = check_declared_slots, .dangles = snug_dangles};
+    static const struct snug_visitor checker = {.slots = check_declared_slots,
+                                                .dangles = snug_dangles};
 
     SNUG_EACH_ITEM(item, space, space->base, space->end) {
         const uint32_t header = *snug_header_of(item.from);
