@@ -2,6 +2,7 @@
 /* NOLINTBEGIN(bugprone-suspicious-include): one unit for the folder */
 #include "collect/collect.c"
 #include "collect/age.c"
+#include "collect/invariants.c"
 #include "collect/mark.c"
 #include "collect/move.c"
 #include "collect/pins.c"

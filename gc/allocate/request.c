@@ -10,6 +10,7 @@ SNUG_STEP void *take_or_collect(struct snug_request *request)
 {
     void *object = request->take(request);
 
+    SNUG_ASSERT_LOCKED();
     for (unsigned effort = SNUG_MINOR; !object && effort <= SNUG_THOROUGH;) {
         const bool slid =
             snug_collect_for((enum snug_effort)effort, request->granules, request->kinds);

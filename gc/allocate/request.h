@@ -23,6 +23,7 @@ void *snug_allocate_locked(uintptr_t data_bytes, uintptr_t request, const void *
 /* Under the lock: there are, or are about to be, collected objects. */
 SNUG_INLINE void snug_expect_objects(void)
 {
+    SNUG_ASSERT_LOCKED();
     if (!snug_heap.obtain) {
         snug_heap.obtain = snug_obtain;
         snug_notify(SNUG_ON_OBJECTS);

@@ -91,6 +91,7 @@ static bool resize_in_place(snug_address start, size_t data_bytes, uint32_t kind
     const snug_address old_data_end = snug_data_end(object);
     const snug_address kept = start + data_bytes < old_data_end ? start + data_bytes : old_data_end;
 
+    SNUG_ASSERT_LOCKED();
     /* Finding a hole's place in the list costs more than copying a small object. */
     const bool may_grow = end - start >= SNUG_MEDIUM_GRANULES * SNUG_GRANULE_BYTES ||
                           snug_pin_count(*snug_header_of(start));

@@ -245,6 +245,7 @@ static bool is_needed(const struct bank_record *bank)
 /* Under the lock. */
 static void suspend(struct bank_record *bank)
 {
+    SNUG_ASSERT_LOCKED();
     /* The dead need no copies, and features give up the memory that they keep in hand. */
     snug_expect_objects();
     (void)snug_collect_for(SNUG_THOROUGH, 0, 0);

@@ -86,6 +86,8 @@ bool snug_push_old(void)
         return false;
     }
 
+    SNUG_ASSERT(snug_is_start(&snug_heap.space, snug_heap.next_old) && /* CHAIN */
+                snug_holds_pointers(*snug_header_of(snug_heap.next_old)));
     if (!snug_heap.space.next) {
         /* Its last object may overdraw. */
         snug_heap.credit =

@@ -123,6 +123,15 @@ SNUG_INLINE snug_address snug_young_end(const struct snug_space *space)
                                                                        : space->end;
 }
 
+/* ---- For assertions (invariants.c) ---- */
+
+/* MARKS, as marking ends. */
+bool snug_marks_are_final(void);
+
+/* SWEPT and TILED, as the sweep of `space` ends. */
+bool snug_is_swept(const struct snug_space *space);
+bool snug_is_tiled(const struct snug_space *space);
+
 /* ---- Walking down the live objects ---- */
 
 /* Takes the highest address out of `bits`. */

@@ -241,5 +241,6 @@ bool snug_mark(void)
     snug_heap.phase = SNUG_RECLAIMING;
     snug_notify(SNUG_ON_MARKED);
     snug_notify(SNUG_ON_SETTLE);
+    SNUG_ASSERT(snug_marks_are_final());
     return true;
 }

@@ -137,6 +137,7 @@ void snug_sweep(struct snug_space *space)
     const size_t half = space->free_granules / (2 * gaps + 1);
 
     last[1].unreached = 0;
+    SNUG_ASSERT(snug_is_swept(space) && snug_is_tiled(space));
     if (space == &snug_heap.space) {
         snug_heap.least_hole_granules = half < SNUG_LEAST_HOLE_GRANULES ? SNUG_LEAST_HOLE_GRANULES
                                         : half < ALWAYS_LISTED_GRANULES ? (uint8_t)half

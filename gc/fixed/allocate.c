@@ -14,6 +14,7 @@ void snug_trim(const struct snug_space *space, struct snug_extent room, size_t d
     const snug_address to = room.from + snug_block_bytes(data_bytes);
     const bool has_rest = room.to - to >= SNUG_LEAST_CHUNK_BYTES;
 
+    SNUG_ASSERT_LOCKED();
     snug_set_fixed_header(room.from, has_rest ? to : room.to, kind);
     if (has_rest) {
         snug_give_back(space, to, room.to);

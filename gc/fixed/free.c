@@ -33,6 +33,7 @@ uint32_t snug_expect_object(snug_address pointer)
 
 void snug_give_back(const struct snug_space *space, snug_address from, snug_address to)
 {
+    SNUG_ASSERT_LOCKED();
     snug_set_fixed_header(from, to, SNUG_KIND_FIXED_SCANNED);
     snug_set_start(space, from);
     (void)snug_join(from, space->bins);

@@ -34,6 +34,7 @@ static void *take_from_headroom(size_t data_bytes)
     struct snug_extent *const lent = &snug_blocks.lent;
     void *const block = data_bytes ? lend_block(data_bytes) : NULL;
 
+    SNUG_ASSERT_LOCKED();
     while (lent->to) {
         const snug_address from = lent->from;
 
@@ -56,6 +57,7 @@ static void replace_headroom(void *block)
         block ? snug_fixed_extent((snug_address)block) : (struct snug_extent){0, 0};
     struct snug_extent old;
 
+    SNUG_ASSERT_LOCKED();
     if (block) {
         snug_set_fixed_header(rest.from, rest.to, SNUG_KIND_FIXED_BYTES);
     }

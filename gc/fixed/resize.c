@@ -10,6 +10,7 @@ static bool widen_block(struct snug_space *space, struct snug_extent *block, siz
     size_t above;
     size_t below;
 
+    SNUG_ASSERT_LOCKED();
     do {
         above = had < bytes ? snug_chunk_bytes_above(block->to) : 0;
         below = had + above < bytes ? snug_chunk_bytes_below(space->bins, block->from) : 0;

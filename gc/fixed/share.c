@@ -203,6 +203,7 @@ static snug_address make_bins(struct snug_space *space, struct snug_extent part,
 
 bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug_address highest)
 {
+    SNUG_ASSERT_LOCKED();
     if (!snug_heap.obtain && !space->holes) {
         return false;
     }

@@ -106,6 +106,7 @@ SNUG_FAST bool snug_find_hole(struct snug_space *space, size_t granules,
     struct snug_hole *before = start;
     int32_t credit = snug_heap.credit;
 
+    SNUG_ASSERT_LOCKED();
     /* From the rover to the end, and then from the beginning to the rover. */
     for (struct snug_hole *stop = NULL;; stop = start->next, before = start = NULL) {
         for (struct snug_hole *hole = before ? before : space->holes; hole != stop;
@@ -163,6 +164,7 @@ static struct snug_hole *hole_above(const struct snug_space *space, snug_address
 bool snug_is_listed(const struct snug_space *space, snug_address filler,
                     struct snug_hole **previous)
 {
+    SNUG_ASSERT_LOCKED();
     *previous = hole_above(space, filler + 1);
     return (snug_address)(*previous ? (*previous)->next : space->holes) == filler;
 }

@@ -3,7 +3,8 @@
 
 static void store_flags(snug_address object, uint32_t header)
 {
-    ((volatile uint8_t *)snug_header_of(object))[1] = (uint8_t)(header >> 8); /* FLAGS */
+    SNUG_ASSERT(snug_is_flagged(*snug_header_of(object))); /* FLAGS */
+    ((volatile uint8_t *)snug_header_of(object))[1] = (uint8_t)(header >> 8);
 }
 
 void snug_set_flag(snug_address object, enum snug_flag flag)

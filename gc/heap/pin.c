@@ -140,6 +140,7 @@ static void begin_pin(snug_address object)
         .on = end_stale_pins, .events = SNUG_EVENT(BEGIN), .roots = show_pins};
     struct snug_space *const space = snug_space_of(object);
 
+    SNUG_ASSERT_LOCKED();
     if (!pin_feature.hooks) {
         (void)snug_attach(&pin_feature, sizeof pin_feature, &hooks);
     }

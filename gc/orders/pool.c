@@ -87,6 +87,7 @@ static size_t most_slabs(void)
 /* Under the lock: a cell from one of the next `tries` slabs, or NULL. */
 static void *take_from_slabs(struct snug_pool_state *pool, size_t tries)
 {
+    SNUG_ASSERT_LOCKED();
     for (; !pool->ready && pool->unsearched && tries; tries--) {
         struct snug_slab *const slab = snug_expect_slab(pool, pool->unsearched);
 
@@ -100,6 +101,7 @@ static void *take_from_slabs(struct snug_pool_state *pool, size_t tries)
 /* Under the lock: makes a new bytes object a slab, and takes a cell from it. Passes NULL on. */
 static void *take_from_new_slab(struct snug_pool_state *pool, struct snug_slab *slab)
 {
+    SNUG_ASSERT_LOCKED();
     if (!slab) {
         return NULL;
     }

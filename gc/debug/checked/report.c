@@ -159,6 +159,7 @@ void snug_check_queues(void)
     const size_t heap_bytes = snug_heap.space.end - snug_heap.space.base;
     const size_t live_bytes = snug_heap.live_bytes;
 
+    SNUG_ASSERT_LOCKED();
     if (live_bytes < heap_bytes / 2) {
         snug_checked.queues_checked_at = 0;
     } else if (live_bytes - heap_bytes / 8 > snug_checked.queues_checked_at) {

@@ -244,6 +244,7 @@ static bool is_stress_due(void)
  * would often be given the place that had just been poisoned. */
 void *snug_checked_allocated(void *object)
 {
+    SNUG_ASSERT_LOCKED();
     snug_check_queues();
     if (object && is_stress_due()) {
         snug_checked.newborn = (snug_address)object;
