@@ -8,16 +8,17 @@ import argparse
 import contextlib
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
 DEFAULT_TIMEOUT_SECONDS = 120
+TICK_SECONDS = 0.25
 OUTPUT_BYTES_READ = 1 << 20
 OUTPUT_LINES_SHOWN = 60
 
@@ -46,7 +47,7 @@ class Result:
     failed: int
     problem: str
     output: str
-    seconds: float
+    seconds: float  # of processor time
 
 
 def kill_group(leader: int) -> None:
@@ -54,20 +55,35 @@ def kill_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-def execute(test: Test) -> tuple[int | None, str]:
-    """The exit status, None after a timeout, and the end of the output. Leaves no process."""
+def share_of_a_core() -> float:
+    return min(1.0, len(os.sched_getaffinity(0)) / max(os.getloadavg()[0], 1.0))
+
+
+def wait(process: int, timeout_seconds: float) -> tuple[int | None, float]:
+    """The exit status, or None after the timeout, and the processor time that was used.
+
+    The timeout's clock runs slow on a busy machine, just as the test does.
+    """
+    ending = os.pidfd_open(process)
+    while timeout_seconds > 0 and not select.select([ending], [], [], TICK_SECONDS)[0]:
+        timeout_seconds -= TICK_SECONDS * share_of_a_core()
+    os.close(ending)
+    kill_group(process)
+    _, status, usage = os.wait4(process, 0)
+    return (os.waitstatus_to_exitcode(status) if timeout_seconds > 0 else None,
+            usage.ru_utime + usage.ru_stime)
+
+
+def execute(test: Test) -> tuple[int | None, float, str]:
+    """What `wait` returns, and the end of the output. Leaves no process."""
     with tempfile.TemporaryFile() as log:
         with subprocess.Popen(test.command, shell=True, stdin=subprocess.DEVNULL, stdout=log,
                               stderr=log, start_new_session=True) as process:
             running.add(process.pid)
-            try:
-                status = process.wait(test.timeout_seconds)
-            except subprocess.TimeoutExpired:
-                status = None
-            kill_group(process.pid)
+            status, seconds = wait(process.pid, test.timeout_seconds)
             running.discard(process.pid)
         log.seek(max(0, log.seek(0, os.SEEK_END) - OUTPUT_BYTES_READ))
-        return status, log.read().decode(errors="replace").replace("\r\n", "\n")
+        return status, seconds, log.read().decode(errors="replace").replace("\r\n", "\n")
 
 
 def count_cases(output: str) -> tuple[int, int] | None:
@@ -99,12 +115,10 @@ def find_problem(test: Test, status: int | None, output: str) -> str:
 
 
 def run(test: Test) -> Result:
-    start = time.monotonic()
-    status, output = execute(test)
+    status, seconds, output = execute(test)
     problem = find_problem(test, status, output)
     passed, failed = count_cases(output) or (0 if problem else 1, 0)
-    return Result(test, passed, max(failed, bool(problem)), problem, output,
-                  time.monotonic() - start)
+    return Result(test, passed, max(failed, bool(problem)), problem, output, seconds)
 
 
 def report(result: Result, verbose: bool) -> None:
