@@ -14,11 +14,11 @@
  *
  * Write `SNUG_MEMBERS(class name, pointer members...)` anywhere in a class or a class template.
  * The members may be private. The class may have up to 31 words, and a derived class needs its own
- * list. Nothing checks the list for members of unions. */
+ * list. The list is checked as that of SNUG_TYPE() is. */
 #define SNUG_MEMBERS(...) SNUG_DEFINE_CLASS(false, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
 
 /** Like SNUG_MEMBERS(), and promises that a trivially copyable class holds no other heap pointers.
- * Nothing checks the list for omissions. */
+ * tools/snug_declare.py finds omissions. */
 #define SNUG_EXACT_MEMBERS(...) SNUG_DEFINE_CLASS(true, SNUG_FIRST(__VA_ARGS__), __VA_ARGS__)
 
 /** Snug's C++ interface. */
@@ -174,6 +174,13 @@ template <class T> struct allocator {
 
 /** @cond INTERNAL */
 
+/* For tools/snug_declare.py, as SNUG_DESCRIBE. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+template <class Description>
+static const Description snug_described_class[0] __attribute__((used)) = {};
+#pragma GCC diagnostic pop
+
 /* GCC ignores a template's section, so the record is written in assembly, in a group that its
  * contents name. The relocation keeps it while this code is kept. */
 #define SNUG_CLASS_RECORD(name, words, slots, exact)                                       \
@@ -193,26 +200,30 @@ template <class T> struct allocator {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): types and member names */
 #define SNUG_DEFINE_CLASS(...) SNUG_DEFINE_CLASS_(__VA_ARGS__)
-#define SNUG_DEFINE_CLASS_(exact, name, ...)                                                      \
-    static const ::snug_type *snug_record()                                                       \
-    {                                                                                             \
-        _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")   \
-            SNUG_EACH(SNUG_FIELD_CHECK, __VA_ARGS__) constexpr uint32_t snug_slots =              \
-                SNUG_DECLARED_BITS(__VA_ARGS__) | !(exact);                                       \
-        _Pragma("GCC diagnostic pop") constexpr size_t snug_words = ::snug::detail::words<name>;  \
-        static const ::snug_type *snug_found;                                                     \
-                                                                                                  \
-        static_assert(snug_words <= SNUG_SIMPLE_WORDS,                                            \
-                      "SNUG_MEMBERS is for up to 31 words: keep large members behind a pointer"); \
-        static_assert(!(exact) || !::snug::detail::stays<name>,                                   \
-                      "only a trivially copyable class can be exact: use SNUG_MEMBERS");          \
-        if (!snug_found) {                                                                        \
-            SNUG_CLASS_RECORD(name, snug_words, snug_slots, exact);                               \
-            snug_found = snug_find_class(#name, snug_words * sizeof(void *), snug_slots);         \
-        }                                                                                         \
-        return snug_found;                                                                        \
-    }                                                                                             \
-    friend struct ::snug::detail::access;                                                         \
+#define SNUG_DEFINE_CLASS_(exact, name, ...)                                                       \
+    static const ::snug_type *snug_record()                                                        \
+    {                                                                                              \
+        _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")    \
+            SNUG_EACH(SNUG_FIELD_CHECK, __VA_ARGS__) constexpr uint32_t snug_slots =               \
+                SNUG_DECLARED_BITS(__VA_ARGS__) | !(exact);                                        \
+        typedef name snug_ctype_##name;                                                            \
+        struct snug_description SNUG_DESCRIPTION(name, exact, false, __VA_ARGS__);                 \
+        _Pragma("GCC diagnostic pop") constexpr size_t snug_words = ::snug::detail::words<name>;   \
+        static const ::snug_type *snug_found;                                                      \
+                                                                                                   \
+        static_assert(snug_words <= SNUG_SIMPLE_WORDS,                                             \
+                      "SNUG_MEMBERS is for up to 31 words: keep large members behind a pointer");  \
+        static_assert(!(exact) || !::snug::detail::stays<name>,                                    \
+                      "only a trivially copyable class can be exact: use SNUG_MEMBERS");           \
+        (void)snug_described_class<snug_description>, (void)&snug_probe; /* to instantiate them */ \
+        if (!snug_found) {                                                                         \
+            SNUG_CLASS_RECORD(name, snug_words, snug_slots, exact);                                \
+            snug_found = snug_find_class(#name, snug_words * sizeof(void *), snug_slots);          \
+        }                                                                                          \
+        return snug_found;                                                                         \
+    }                                                                                              \
+    SNUG_DEFINE_PROBE(snug_probe, __VA_ARGS__)                                                     \
+    friend struct ::snug::detail::access;                                                          \
     using snug_class = name
 /* NOLINTEND(bugprone-macro-parentheses) */
 /** @endcond */

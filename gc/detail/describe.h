@@ -14,14 +14,18 @@
 #define SNUG_DESCRIBE_MEMBER(ctype, member) \
     char(*)[offsetof(ctype, member) + 1], __typeof__(((ctype *)0)->member) *,
 
-/* Compilers describe only the types of what they emit, so this emits an array of no elements. */
-#define SNUG_DESCRIBE(variable, name, is_exact, is_flexible, ...)           \
-    __extension__ static const struct __attribute__((packed)) {             \
+#define SNUG_DESCRIPTION(name, is_exact, is_flexible, ...)                  \
+    {                                                                       \
         snug_ctype_##name *type;                                            \
-        char (*exact)[(is_exact) ? 2 : 1];                                  \
-        char (*flexible)[(is_flexible) ? 2 : 1];                            \
+        char(*exact)[(is_exact) ? 2 : 1];                                   \
+        char(*flexible)[(is_flexible) ? 2 : 1];                             \
         void (*members)(SNUG_EACH(SNUG_DESCRIBE_MEMBER, __VA_ARGS__) char); \
-    } variable[0] __attribute__((used)) = {}
+    }
+
+/* Compilers describe only the types of what they emit, so this emits an array of no elements. */
+#define SNUG_DESCRIBE(variable, ...)                                                        \
+    __extension__ static const struct __attribute__((packed)) SNUG_DESCRIPTION(__VA_ARGS__) \
+        variable[0] __attribute__((used)) = {}
 
 /* Adds text, with the source file's name, to the debug strings. That happens even without -g. */
 #define SNUG_DESCRIBE_NOTE(kind, text) \

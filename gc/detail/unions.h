@@ -18,15 +18,22 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): types and member names */
 #ifdef __OPTIMIZE__
-/* SNUG_REFUSE_UNIONS(name, C type, fields...). The function is never called. */
-#define SNUG_REFUSE_UNIONS(name, ...)                                                              \
-    static __attribute__((used, section(".text.snug_checks"), SNUG_PROBE)) void snug_probe_##name( \
-        const snug_ctype_##name *snug_object, void *const *snug_other)                             \
-    {                                                                                              \
-        (void)snug_object, (void)snug_other;                                                       \
-        SNUG_EACH(SNUG_PROBE_FIELD, __VA_ARGS__)                                                   \
+/* SNUG_DEFINE_PROBE(function, C type, fields...). The function is never called. */
+#define SNUG_DEFINE_PROBE(function, ...)                                                 \
+    static __attribute__((used, SNUG_PROBE)) void function(                              \
+        __typeof__(SNUG_FIRST(__VA_ARGS__)) const *snug_object, void *const *snug_other) \
+    {                                                                                    \
+        (void)snug_object, (void)snug_other;                                             \
+        SNUG_EACH(SNUG_PROBE_FIELD, __VA_ARGS__)                                         \
     }
+/* SNUG_REFUSE_UNIONS(name, C type, fields...), at file scope. */
+#define SNUG_REFUSE_UNIONS(name, ...) \
+    __attribute__((section(".text.snug_checks"))) SNUG_DEFINE_PROBE(snug_probe_##name, __VA_ARGS__)
 #else
+#define SNUG_DEFINE_PROBE(function, ...) \
+    static void function(void)           \
+    {                                    \
+    }
 #define SNUG_REFUSE_UNIONS(name, ...)
 #endif
 

@@ -1,4 +1,5 @@
 """Declarations that cannot be right do not compile, and say why, in C and C++."""
+import itertools
 import re
 import shlex
 import subprocess
@@ -79,6 +80,14 @@ UNION = """struct s {
     union { double real; void *data; };
 };
 SNUG_TYPE(s, struct s, plain, shared, list%s);"""
+CLASS_UNION = """#include "snug.hpp"
+template <class Number> class s {
+    char *plain, *list[2];
+    union { char *text; Number number; } as;
+    union { double real; void *data; };
+    SNUG_MEMBERS(s, plain, list%s);
+};
+void *make() { return snug::make<s<long>>(); }"""
 
 
 def compile_text(compiler, text, flags=()):
@@ -117,12 +126,13 @@ class Declarations(unittest.TestCase):
 
     def test_an_optimised_build_refuses_a_member_of_a_union(self):
         for compiler, command in COMPILERS.items():
-            for field in "", ", as.text", ", data":
-                with self.subTest(compiler=compiler, field=field):
+            texts = [with_header(UNION)] + [CLASS_UNION] * ("++" in compiler)
+            for text, field in itertools.product(texts, ["", ", as.text", ", data"]):
+                with self.subTest(compiler=compiler, text=text % field):
                     flags = shlex.split(sys.argv[1 if command[0] == "gcc" else 2])
                     result = subprocess.run(
                         [*command, *flags, "-Os", "-Igc", "-Iarch", "-c", "-o/dev/null", "-"],
-                        input=with_header(UNION % field), text=True, capture_output=True,
+                        input=text % field, text=True, capture_output=True,
                         check=False)
                     self.assertEqual(result.returncode != 0, bool(field), result.stderr)
                     self.assertEqual("needs SNUG_VARIANT_TYPE" in result.stderr, bool(field))

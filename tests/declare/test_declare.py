@@ -165,6 +165,23 @@ class Tool(unittest.TestCase):
                 r"key: it is private.*SNUG_TYPE\(secret, net::secret, label\).*virtual functions")
             self.assertIn("the exact type link omits name, count,", self.tool(status=1))
 
+    def test_the_members_of_classes_are_checked(self):
+        source = """#include "snug.hpp"
+            template <class T> class node { node *next; T item; SNUG_EXACT_MEMBERS(node, next); };
+            struct mixed { union { char *text; long number; }; SNUG_MEMBERS(mixed, %s); char *p; };
+            void *make() { return snug::make<mixed>() ? snug::make<node<%s>>() : 0; }
+            extern "C" int main() { return 0; }"""
+        for command in "g++ -Os", "clang++ -Os", "g++ -O0", "clang++ -O0":
+            command += " -std=c++17 -fno-rtti"
+            self.build(source % ("p", "int"), command=command, suffix=".cpp")
+            self.assertIn("declared types: 2; errors: 0", self.tool())
+            is_optimised = "-Os" in command  # and then the compiler refuses the union
+            self.build(source % ("p" if is_optimised else "text", "char *"), command=command,
+                       suffix=".cpp")
+            said = self.tool(status=1)
+            self.assertIn("0.cpp:2: error: the exact type node omits item", said)
+            self.assertEqual("0.cpp:3: error: the type mixed declares" in said, not is_optimised)
+
     def test_unusable_files_get_their_cause(self):
         source = INCLUDES + "SNUG_EXACT_TYPE(t, struct port);" + MAIN
         for option, cause in [("-s", "no debug information"), ("-c", "not a linked program"),

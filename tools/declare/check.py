@@ -100,13 +100,15 @@ def in_unions(declared: Declaration, word_bytes: int) -> list[str]:
 def check_type(declared: Declaration, word_bytes: int, findings: Findings) -> None:
     if unsafe := in_unions(declared, word_bytes):
         findings.errors.append(
-            f"{place_of(declared.entry)}: error: the type {declared.name} declares {some(unsafe)}, "
+            f"{place_of(declared.source)}: error: the type {declared.name} declares {some(unsafe)}, "
             "in a union, so a slide may change a number; use SNUG_VARIANT_TYPE"
         )
     left = list(islice(omitted(declared, word_bytes), MAX_SLOTS))
     if not declared.is_exact:
-        if not left and not declared.variants:
-            findings.could_be_exact.append(f"{place_of(declared.entry)}: {declared.name}")
+        # Only some classes can be exact, and the debug information does not say which.
+        is_class = text(declared.entry).startswith("snug_described_class")
+        if not left and not declared.variants and not is_class:
+            findings.could_be_exact.append(f"{place_of(declared.source)}: {declared.name}")
         return
     integers = [slot.path for slot in left if slot.word == Word.INTEGER]
     unknown = [slot.path or "itself" for slot in left if slot.word == Word.UNKNOWN]
@@ -119,7 +121,7 @@ def check_type(declared: Declaration, word_bytes: int, findings: Findings) -> No
     ]:
         if paths:
             lines.append(
-                f"{place_of(declared.entry)}: {severity}: the exact type {declared.name} "
+                f"{place_of(declared.source)}: {severity}: the exact type {declared.name} "
                 + message.format(some(paths))
             )
 
@@ -178,7 +180,7 @@ def check(program: Program, advise: bool) -> Findings:
     if not types and not any(symbol.name.startswith("snug_") for symbol in symbols):
         raise DeclareError("this program does not use Snug")
     # A declaration in a header is in each unit that includes it.
-    count = len({(each.name, place_of(each.entry)) for each in types})
+    count = len({(each.name, place_of(each.source)) for each in types})
     findings = Findings(count, [], [], [], [], [])
     for each in types:
         check_type(each, program.word_bytes, findings)

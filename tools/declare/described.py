@@ -26,6 +26,7 @@ class Declaration(NamedTuple):
     fields: list[Field]
     variants: list[Field]  # which are pointers for some values of a tag
     entry: DIE
+    source: DIE  # which has the place of the declaration
 
 
 def target(pointer: DIE) -> DIE | None:
@@ -55,6 +56,7 @@ def read(variable: DIE) -> Declaration:
         ],
         [],
         variable,
+        typedef or variable,
     )
 
 
@@ -75,6 +77,8 @@ def declared_types(program: Program) -> list[Declaration]:
                     if other is not each and other.shape is each.shape:  # the same typedef
                         each.variants.extend(other.fields)
                 types.append(each)
+    for variables in program.variables_named(rb"snug_described_class(?:<[^\0]*>)?"):
+        types.extend(read(each) for each in variables if follow(each))
     names = {each.name for each in types}
     for name, file in notes(program, "type"):
         if name not in names:

@@ -383,8 +383,8 @@ template <bool is_last> struct KeepLive : PassInfoMixin<KeepLive<is_last>> {
             return PreservedAnalyses::all();
         }
         for (Function &function : module) {
-            /* Those in this section never run, and ask the optimiser about a declared type. */
-            if (!function.isDeclaration() && function.getSection() != ".text.snug_checks") {
+            /* Probes never run, and ask the optimiser about a declared type. */
+            if (!function.isDeclaration() && !function.getName().contains("snug_probe")) {
                 tie_integers(function, !is_last);
                 if (is_last) {
                     const Pointers tied(function);
