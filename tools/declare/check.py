@@ -100,8 +100,8 @@ def in_unions(declared: Declaration, word_bytes: int) -> list[str]:
 def check_type(declared: Declaration, word_bytes: int, findings: Findings) -> None:
     if unsafe := in_unions(declared, word_bytes):
         findings.errors.append(
-            f"{place_of(declared.source)}: error: the type {declared.name} declares {some(unsafe)}, "
-            "in a union, so a slide may change a number; use SNUG_VARIANT_TYPE"
+            f"{place_of(declared.source)}: error: the type {declared.name} declares "
+            f"{some(unsafe)}, in a union, so a slide may change a number; use SNUG_VARIANT_TYPE"
         )
     left = list(islice(omitted(declared, word_bytes), MAX_SLOTS))
     if not declared.is_exact:
