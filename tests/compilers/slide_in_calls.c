@@ -1,11 +1,16 @@
 /* Runs the cases in a bare loop, with a slide in every call of `step`. */
 #include "check.h"
-#include "snug.h"
+#include "heap/holes.h"
+#include "snug_walk.h"
 #include "stage.h"
+
+#include <string.h>
 
 enum {
     SLIDES = 8, /* each has garbage of its own to close up */
     SCRUBBED_WORDS = 96,
+    GAP_BYTES = 12,
+    POISON = 0xDB, /* wherever an object has been, so that a read from there goes wrong */
 };
 
 static char region[6144];
@@ -17,8 +22,9 @@ static uint32_t checksum;
 static void make_gap(void)
 {
     for (size_t i = 0; i < SLIDES; i++) {
-        gaps[gaps_made] = snug_bytes(12);
-        CHECK(gaps[gaps_made++]);
+        gaps[gaps_made] = snug_bytes(GAP_BYTES);
+        CHECK(gaps[gaps_made]);
+        memset(gaps[gaps_made++], POISON, GAP_BYTES);
     }
 }
 
@@ -40,12 +46,25 @@ static __attribute__((noinline)) void scrub_stack(void)
     fill_registers((int)words[0], 0, 0, 0);
 }
 
+static bool poison_if_free(const struct snug_item *item, void *unused)
+{
+    const size_t kept_bytes = SNUG_HEADER_BYTES + sizeof(struct snug_hole);
+
+    (void)unused;
+    if (item->free && item->size_bytes > kept_bytes) {
+        memset((struct snug_hole *)(uintptr_t)item->address + 1, POISON,
+               item->size_bytes - kept_bytes);
+    }
+    return true;
+}
+
 static uint32_t slide(void)
 {
     gaps[slides] = gaps[SLIDES + slides] = NULL;
     slides = (slides + 1) % SLIDES;
     scrub_stack();
     snug_collect();
+    snug_walk(poison_if_free, NULL);
     return count_step();
 }
 

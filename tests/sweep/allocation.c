@@ -248,7 +248,7 @@ static void prepare_array(bool has_room)
 {
     prepare_list();
 
-    void *const room = snug_bytes(60);
+    void *const room = snug_bytes(has_room ? 260 : 60);
     struct node **const array = snug_refs(5);
     array[0] = list;
     array[1] = list->next;
@@ -276,7 +276,7 @@ static void resize_to(size_t slots)
 
 static void resize_up(void)
 {
-    resize_to(11);
+    resize_to(63); /* a smaller object would be copied */
 }
 
 static void resize_by_copy(void)
