@@ -52,7 +52,6 @@ static void lock(void)
         }
 
         const UINT threshold = change_threshold(self, 0);
-
         if (!gate.owner) {
             gate.owner = self;
             gate.threshold = threshold;

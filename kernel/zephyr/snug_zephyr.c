@@ -7,9 +7,14 @@
 #include "snug_fixed.h"
 #include "snug_scheduler.h"
 
+#ifdef CONFIG_USE_SWITCH
+#error "Snug cannot find a thread's registers with CONFIG_USE_SWITCH: set it to n"
+#endif
 #if CONFIG_NUM_METAIRQ_PRIORITIES > 0
 _Static_assert(CONFIG_PRIORITY_CEILING >= K_HIGHEST_THREAD_PRIO + CONFIG_NUM_METAIRQ_PRIORITIES,
                "raise CONFIG_PRIORITY_CEILING, or a mutex could make any thread a real-time one");
+_Static_assert(CONFIG_NUM_COOP_PRIORITIES > CONFIG_NUM_METAIRQ_PRIORITIES,
+               "raise CONFIG_NUM_COOP_PRIORITIES, or a meta-IRQ thread would break the lock");
 #endif
 
 enum {
@@ -23,6 +28,7 @@ extern char ram_end[] __asm__("__kernel_ram_end");
 extern char interrupt_stack[] __asm__("z_interrupt_stacks");
 extern char tight_ram_start[] __asm__("__dtcm_start") __attribute__((weak));
 extern char tight_ram_end[] __asm__("__dtcm_end") __attribute__((weak));
+extern struct k_thread main_thread __asm__("z_main_thread");
 
 static struct k_thread *volatile owner;
 static unsigned depth;
@@ -77,7 +83,9 @@ static void show_thread(const struct k_thread *thread, void *context)
         .running = thread == owner,
     };
 
-    if (!view.running) {
+    if (thread->base.thread_state & _THREAD_DEAD) {
+        view.stack_pointer = view.stack.to;
+    } else if (!view.running) {
         for (size_t i = 0; i < STACKED_REGISTERS + SAVED_REGISTERS; i++) {
             registers[i] = i < STACKED_REGISTERS
                                ? frame[i]
@@ -88,10 +96,16 @@ static void show_thread(const struct k_thread *thread, void *context)
     listing->visit(&view, listing->context);
 }
 
+/* An ended thread's stack is scanned as other memory, since it may be reused. `main`'s never is. */
 static void list_tasks(snug_task_visitor *visit, void *context)
 {
+    struct listing listing = {visit, context};
+
     if (owner) {
-        k_thread_foreach_unlocked(show_thread, &(struct listing){visit, context});
+        k_thread_foreach_unlocked(show_thread, &listing);
+    }
+    if (main_thread.base.thread_state & _THREAD_DEAD) {
+        show_thread(&main_thread, &listing);
     }
 }
 
@@ -103,8 +117,7 @@ static void on_collection(bool begins)
     }
 }
 
-/* The ready queue is sorted, but comes in three kinds. The threads' own states are the same in
- * all. */
+/* The ready queue comes in three kinds, but the threads' own states are the same in all. */
 static bool task_waiting(void)
 {
     for (const struct k_thread *thread = _kernel.threads; owner && thread;

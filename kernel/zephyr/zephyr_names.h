@@ -5,11 +5,9 @@
 #if __has_include(<zephyr/kernel.h>)
 #include <zephyr/init.h>
 #include <zephyr/kernel.h>
-#include <zephyr/kernel_structs.h>
 #else
 #include <init.h>
 #include <kernel.h>
-#include <kernel_structs.h>
 #endif
 
 #ifndef STRUCT_SECTION_FOREACH

@@ -2,6 +2,7 @@
 #include "rtos.h"
 
 #include "check.h"
+#include "checked/hide.h"
 #include "snug.h"
 #include "zephyr_names.h"
 
@@ -81,9 +82,34 @@ static void both_allocators_are_snugs(void)
     CHECK(snug_stats().free_bytes >= free_bytes + 400);
 }
 
+static uintptr_t left_by_main;
+
+UNSEEN void leave_a_pointer_in_a_frame(void)
+{
+    void *volatile frame[200];
+
+    frame[0] = snug_bytes(40);
+    left_by_main = hide(frame[0]);
+    CHECK(snug_bytes(40));
+}
+
+static void main_keeps_nothing_once_it_has_ended(void)
+{
+    apart(snug_collect);
+    CHECK_EQ(snug_size(reveal(left_by_main)), 0);
+}
+
+static void after_main(void)
+{
+    RUN(main_keeps_nothing_once_it_has_ended);
+    run_cases();
+}
+
 void zephyr_main(void);
 void zephyr_main(void)
 {
     RUN(both_allocators_are_snugs);
-    rtos_start(RTOS_TASKS, "cases", run_cases, RTOS_MIDDLE);
+    rtos_start(RTOS_TASKS, "cases", after_main, RTOS_MIDDLE);
+    CHECK(snug_bytes(40));
+    leave_a_pointer_in_a_frame();
 }

@@ -6,6 +6,7 @@
 #include "snug_port.h"
 
 #define CONFIG_NUM_METAIRQ_PRIORITIES 1
+#define CONFIG_NUM_COOP_PRIORITIES 16
 #define CONFIG_PRIORITY_CEILING (-1)
 #define CONFIG_ISR_STACK_SIZE 2048
 #define CONFIG_SNUG_HEAP_BYTES 65536
@@ -17,6 +18,7 @@
 #define K_NO_WAIT 0U
 #define K_FOREVER UINT32_MAX
 #define K_TICKS(ticks) (ticks)
+#define _THREAD_DEAD 0x08
 #define _THREAD_QUEUED 0x80
 #define __noinit
 

@@ -16,6 +16,7 @@ extern int (*const zephyr_init)(void);
 void zephyr_main(void);
 
 struct z_kernel _kernel;
+struct k_thread z_main_thread;
 static struct k_thread *volatile current;
 static uint32_t now, turns;
 
@@ -112,7 +113,8 @@ void k_thread_abort(struct k_thread *thread)
         link = &(*link)->next_thread;
     }
     *link = thread->next_thread;
-    snug_port_restore(state);
+    thread->base.thread_state = _THREAD_DEAD;
+    reschedule(state);
 }
 
 void k_thread_foreach_unlocked(void (*visit)(const struct k_thread *, void *), void *context)
@@ -229,20 +231,28 @@ void k_free(void *block)
     CHECK(!block);
 }
 
-static void main_then_idle(void *first, void *second, void *third)
+static void run_main(void *first, void *second, void *third)
 {
     zephyr_main();
+    k_thread_abort(&z_main_thread);
+}
+
+static void idle(void *first, void *second, void *third)
+{
     for (;;) {
     }
 }
 
 int main(void)
 {
-    static struct k_thread thread;
-    static uint64_t stack[512];
+    static struct k_thread idle_thread;
+    static uint64_t main_stack[512], idle_stack[32];
 
     CHECK_EQ(zephyr_init(), 0);
-    (void)k_thread_create(&thread, stack, sizeof stack, main_then_idle, NULL, NULL, NULL, 15, 0, 0);
+    (void)k_thread_create(&z_main_thread, main_stack, sizeof main_stack, run_main, NULL, NULL, NULL,
+                          0, 0, 0);
+    (void)k_thread_create(&idle_thread, idle_stack, sizeof idle_stack, idle, NULL, NULL, NULL, 15,
+                          0, 0);
     switcher_start(tick);
 }
 /* NOLINTEND(misc-unused-parameters) */

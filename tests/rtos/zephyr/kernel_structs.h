@@ -1,2 +1,0 @@
-/* See kernel.h. */
-#include "kernel.h"
