@@ -10,7 +10,6 @@
 SYMBOL(heap_start, "__snug_heap_start");
 SYMBOL(heap_end, "__snug_heap_end");
 
-SYMBOL(cmsis_ram_start, "__RAM_BASE");
 SYMBOL(cmsis_data_start, "__data_start__");
 SYMBOL(cmsis_data_end, "__data_end__");
 SYMBOL(cmsis_stack_top, "__StackTop");
@@ -19,9 +18,25 @@ SYMBOL(second_core_stack_top, "__StackOneTop"); /* the Pico SDK's */
 
 SYMBOL(cube_data_start, "_sdata");
 SYMBOL(cube_data_end, "_edata");
-SYMBOL(cube_ccm_start, "_sccmram");
-SYMBOL(cube_ccm_end, "_eccmram");
 SYMBOL(cube_stack_top, "_estack");
+
+#ifdef SNUG_PICO_SDK
+/* Uninitialised variables follow the vector table. Others may be in two scratch banks, with the
+ * second core's stack in between. */
+SYMBOL(ram_start, "ram_vector_table");
+SYMBOL(bank_start, "__scratch_x_start__");
+SYMBOL(scratch_x_end, "__scratch_x_end__");
+SYMBOL(scratch_y_start, "__scratch_y_start__");
+SYMBOL(scratch_y_end, "__scratch_y_end__");
+#define BANK_END \
+    ((uintptr_t)scratch_y_end > (uintptr_t)scratch_y_start ? scratch_y_end : scratch_x_end)
+#else
+/* The first is CMSIS's, and the others are STM32Cube's. */
+SYMBOL(ram_start, "__RAM_BASE");
+SYMBOL(bank_start, "_sccmram");
+SYMBOL(ccm_end, "_eccmram");
+#define BANK_END ccm_end
+#endif
 
 /* Both conventions have these. The last is where the C library's heap starts. */
 SYMBOL(bss_start, "__bss_start__");
@@ -52,16 +67,16 @@ void snug_port_layout(struct snug_layout *layout)
     layout->stack_limit = (uintptr_t)second_core_stack_top < (uintptr_t)layout->stack_top
                               ? second_core_stack_top
                               : NULL;
-    layout->data.from = leads_to(cmsis_ram_start, data_start) ? cmsis_ram_start : data_start;
+    layout->data.from = leads_to(ram_start, data_start) ? ram_start : data_start;
     layout->data.to = data_end;
     layout->bss.from = bss_start;
     layout->bss.to = leads_to(bss_end, static_end) ? static_end : bss_end;
 
     if (leads_to(data_end, bss_start)) {
         layout->bss.from = layout->data.from;
-        layout->data.from = cube_ccm_start;
-        layout->data.to = cube_ccm_end;
-    } else if (!data_end || (uintptr_t)cube_ccm_end > (uintptr_t)cube_ccm_start) {
+        layout->data.from = bank_start;
+        layout->data.to = BANK_END;
+    } else if (!data_end || (uintptr_t)BANK_END > (uintptr_t)bank_start) {
         layout->bss.to = NULL; /* some static data would be missed, so have snug_init refuse */
     }
 }

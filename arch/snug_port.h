@@ -76,6 +76,9 @@ struct snug_layout {
  * | other sections, such as `.noinit` | from `__RAM_BASE` to `end` | from `_sdata` to `end` |
  * | core-coupled RAM | | `_sccmram`, `_eccmram` |
  *
+ * The Pico SDK has CMSIS's names. Under it Snug's CMake files define `SNUG_PICO_SDK`, which adds
+ * its uninitialised variables and both scratch banks.
+ *
  * A gap of less than 256 KiB between two of these symbols is scanned, so it must be RAM. A longer
  * gap is taken to lie between two RAM banks, and is not read. Collections see no other section,
  * such as one in a further bank, or one before `.data` in a script without `__RAM_BASE`. If it

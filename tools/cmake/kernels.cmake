@@ -10,6 +10,7 @@ function(snug_add_kernels root)
 
     # Under the Pico SDK, the first register of SIO has the number of the core that reads it.
     if(PICO_SDK_PATH)
-        target_compile_definitions(snug_settings INTERFACE SNUG_CORE_NUMBER_ADDRESS=0xD0000000U)
+        target_compile_definitions(snug_settings INTERFACE
+            SNUG_PICO_SDK SNUG_CORE_NUMBER_ADDRESS=0xD0000000U)
     endif()
 endfunction()
