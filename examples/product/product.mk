@@ -32,6 +32,7 @@ $(eval $(call product,product,3))
 $(eval $(call product,product_all_collected,4))
 
 $(call goal,bench-product,compare a product with lwIP and cJSON on Snug and on newlib's malloc)
+CI_GOALS += bench-product
 bench-product.packages = $(test-libraries.packages) $(cortex-m.emulator)
 bench-product: $(product_images)
 	@python3 examples/product/bench.py '$(call run,mps2-an385)' $^

@@ -8,7 +8,7 @@
 enum {
     FRAME_HZ = 100,
     SAMPLES = 56,
-    WAITING_FRAMES = 8,
+    WAITING_FRAMES = 16,
     LONGEST_LABEL = 27,
 };
 
@@ -85,12 +85,15 @@ bool is_true_reading(uint32_t number, int32_t value, const char *label)
     return is_true && value == SAMPLES * sample(number);
 }
 
+static uint32_t frame_due;
+
 static void on_sensor_interrupt(void)
 {
     if (stopping) {
         return;
     }
-    snug_board_set_alarm(snug_board_count_hz() / FRAME_HZ, on_sensor_interrupt);
+    frame_due += snug_board_count_hz() / FRAME_HZ;
+    snug_board_set_alarm(frame_due - snug_board_count(), on_sensor_interrupt);
 
     struct frame *const frame = TAKE_FRAME();
 
@@ -124,7 +127,10 @@ static void sensor_task(void *unused)
 {
     (void)unused;
     refill();
-    on_sensor_interrupt();
+    /* Frames come half way between ticks, so that the control task's delay is not their doing. */
+    os_sleep(1);
+    frame_due = snug_board_count() + snug_board_count_hz() / 2000;
+    snug_board_set_alarm(frame_due - snug_board_count(), on_sensor_interrupt);
     for (;;) {
         struct frame *const frame = os_receive(frames, OS_FOREVER);
 
