@@ -9,7 +9,7 @@
 #define UART_LSR UART(5)
 enum { UART_SOURCE = 10, IER_RX = 1, LCR_8N1 = 3, LSR_RX_READY = 1, LSR_TX_EMPTY = 1 << 5 };
 
-/* PMP entry 4, locked so that it binds machine mode, forbids the 64 KiB below the main stack. */
+/* PMP entry 8, locked so that it binds machine mode, forbids the 64 KiB below the main stack. */
 enum { GUARD_BYTES = 64 * 1024, PMP_LOCKED_NAPOT = 0x98 };
 extern char __StackLimit[];
 
@@ -19,7 +19,7 @@ void snug_board_init(void)
 {
     const uintptr_t guard = ((uintptr_t)__StackLimit - GUARD_BYTES) / 4 | (GUARD_BYTES / 8 - 1);
 
-    __asm__ volatile("csrw pmpaddr4, %0\n\tcsrw pmpcfg1, %1" : : "r"(guard), "r"(PMP_LOCKED_NAPOT));
+    __asm__ volatile("csrw pmpaddr8, %0\n\tcsrw pmpcfg2, %1" : : "r"(guard), "r"(PMP_LOCKED_NAPOT));
     UART_LCR = LCR_8N1;
     snug_riscv_start_interrupts();
 }

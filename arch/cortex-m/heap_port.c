@@ -51,4 +51,10 @@ __attribute__((naked, noinline)) void *snug_port_enter(__attribute__((unused)) u
     );
 }
 
+#if __ARM_ARCH_ISA_THUMB == 2
+#include "barrier.c" /* NOLINT(bugprone-suspicious-include): one unit for the port */
+#else
+#include "../no_barrier.c" /* NOLINT(bugprone-suspicious-include): one unit for the port */
+#endif
+
 #endif

@@ -97,4 +97,6 @@ __attribute__((noinline, no_sanitize_address)) void *snug_port_enter(uintptr_t a
     return result;
 }
 
+#include "../no_barrier.c" /* NOLINT(bugprone-suspicious-include): one unit for the port */
+
 #endif

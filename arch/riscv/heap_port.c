@@ -35,4 +35,6 @@ __attribute__((naked, noinline)) void *snug_port_enter(__attribute__((unused)) u
                      "ret\n");
 }
 
+#include "barrier.c" /* NOLINT(bugprone-suspicious-include): one unit for the port */
+
 #endif

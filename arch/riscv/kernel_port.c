@@ -6,6 +6,7 @@
  * An unlocked PMP entry does not bind machine mode. So tasks run with mstatus.MPRV set, which has
  * their loads and stores checked as mstatus.MPP says (privileged manual, "Memory Privilege in
  * mstatus"): user mode after each mret, machine mode within a trap. */
+#include "exception_hook.h"
 #include "reservation.h"
 #include "snug_kernel.h"
 #include "snug_scheduler.h"
@@ -34,7 +35,8 @@ enum {
     CAUSE_LOAD_ACCESS = 5,
     CAUSE_STORE_ACCESS = 7,
     /* Entry 1, from entry 0's address to its own, may be read. Entry 2 allows everything else. */
-    PMP_CONFIGURATION = 0x09 << 8 | 0x1F << 16,
+    PMP_GUARD = 0x09 << 8,
+    PMP_THE_REST = 0x1F << 16,
 };
 
 #define WRITE_CSR(operation, name, value) \
@@ -114,8 +116,10 @@ __attribute__((naked, aligned(4))) static void snug_port_trap(void)
             EACH_SAVED("lw")
             "addi sp, sp, 128\n"
             "mret\n"
-            "2: mv a0, sp\n"
-            "mv a1, t0\n"
+            "2:\n"
+            SNUG_RISCV_CALL_EXCEPTION_HOOK
+            "mv a0, sp\n"
+            "csrr a1, mcause\n"
             "csrr a2, mepc\n"
             "csrr a3, mtval\n"
             "lw t0, snug_port_handler_stack\n"
@@ -136,7 +140,7 @@ void snug_port_activate(const struct snug_task *task)
     WRITE_CSR("csrw", "pmpaddr0", (limit - SNUG_STACK_GUARD_BYTES) >> 2);
     WRITE_CSR("csrw", "pmpaddr1", limit >> 2);
     /* The same value again: QEMU drops the rights that it has cached only on this write. */
-    WRITE_CSR("csrw", "pmpcfg0", PMP_CONFIGURATION);
+    WRITE_CSR("csrs", "pmpcfg0", PMP_GUARD);
 }
 
 struct snug_span snug_port_adopt_main(void)
@@ -145,8 +149,11 @@ struct snug_span snug_port_adopt_main(void)
 
     WRITE_CSR("csrw", "pmpaddr0", 0);
     WRITE_CSR("csrw", "pmpaddr1", 1);
-    WRITE_CSR("csrw", "pmpaddr2", UINT32_MAX);
-    WRITE_CSR("csrw", "pmpcfg0", PMP_CONFIGURATION);
+    /* The barrier of slices takes entry 2 over, and allows the rest by a later one. */
+    if (!snug_riscv_exception_hook.entry) {
+        WRITE_CSR("csrw", "pmpaddr2", UINT32_MAX);
+        WRITE_CSR("csrw", "pmpcfg0", PMP_GUARD | PMP_THE_REST);
+    }
     WRITE_CSR("csrc", "mstatus", MSTATUS_MPP);
     WRITE_CSR("csrs", "mstatus", MSTATUS_MPRV);
     WRITE_CSR("csrw", "mtvec", snug_port_trap);

@@ -2,8 +2,11 @@
 #include "startup.h"
 
 #include "board.h"
+#include "exception_hook.h"
 #include "reservation.h"
 #include "snug_port.h"
+
+__attribute__((used)) volatile struct snug_exception_hook snug_riscv_exception_hook;
 
 /* A boot loader may have left interrupts on. */
 __attribute__((naked, used, section(".vectors"))) void Reset_Handler(void)
@@ -40,9 +43,8 @@ __attribute__((naked, used, aligned(4))) void snug_riscv_trap(void)
                      "bgez t0, 1f\n\t"
                      "csrr t0, mscratch\n\t"
                      "j snug_riscv_interrupt\n"
-                     "1:\n\t"
-                     "la sp, __StackTop\n\t"
-                     "mv a0, t0\n\t"
+                     "1:\n\t" SNUG_RISCV_CALL_EXCEPTION_HOOK "la sp, __StackTop\n\t"
+                     "csrr a0, mcause\n\t"
                      "csrr a1, mepc\n\t"
                      "tail snug_riscv_exception");
 }
