@@ -26,8 +26,8 @@ extern "C++" {{{}}}
 
 
 def paste(path: Path, seen: set[Path]) -> str:
-    """The file, with each of Snug's own that it includes in its place. Each is pasted once."""
-    if path in seen:
+    """The file, with each of Snug's own that it includes in its place. A header is pasted once."""
+    if path in seen and path.suffix != ".c":
         return ""
     seen.add(path)
 
