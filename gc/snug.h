@@ -38,6 +38,7 @@ enum snug_status {
     SNUG_BAD_ROOT,         /**< A SNUG_ROOT() is not aligned. */
     SNUG_BAD_CONTEXT,      /**< Called from an interrupt or a collection, or before snug_init(). */
     SNUG_BAD_SECTIONS,     /**< The sections `snug_types` and `snug_roots` were not loaded. */
+    SNUG_NOT_WITH_SLICES,  /**< A heap that collects in slices cannot have banks. */
 };
 
 /** Makes an empty heap in `region`, which need not be aligned or cleared.

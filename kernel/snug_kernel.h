@@ -116,6 +116,16 @@ bool snug_task_start(struct snug_task *task, const struct snug_task_config *conf
  * @context `main`. */
 void snug_kernel_run(bool (*idle)(void));
 
+/** Calls snug_use_slices(), and starts a task that runs a slice at
+ * each tick. That task ends when it is the last. Pass snug_slice() to snug_kernel_run() as well, to
+ * use idle time.
+ *
+ * @param now,longest_pause,percent As for snug_use_slices().
+ * @param priority Above the tasks that can keep the processor busy, and below the real-time ones.
+ * @return NULL; or the reason for a refusal, and then the heap works as before. */
+const char *snug_kernel_use_slices(uint32_t (*now)(void), uint32_t longest_pause, unsigned percent,
+                                   uint8_t priority);
+
 /** Ends the calling task, which must hold no mutex. */
 __attribute__((noreturn)) void snug_task_exit(void);
 

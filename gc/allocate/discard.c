@@ -23,7 +23,12 @@ static void free_object(snug_address start)
     } else if (SNUG_WIPE) {
         snug_clear(object.from, snug_data_end(object));
     }
-    (void)snug_release(space, object);
+    if (snug_is_between_slices()) {
+        snug_tell_slices(start);
+        *snug_header_of(start) = SNUG_KIND_FREE; /* for a sweep to list */
+    } else {
+        (void)snug_release(space, object);
+    }
 }
 
 bool snug_discard(void *pointer)

@@ -55,11 +55,12 @@ void *snug_obtain(struct snug_request *request)
 void *snug_take_object(struct snug_request *request)
 {
     SNUG_EACH_SPACE(space) {
-        /* A large object goes at the bottom of its hole, where it has room to grow. */
+        /* A large object goes at the bottom of its hole, where it has room to grow. Slices need
+         * the bottom of the space clear, since their barrier cannot cover it. */
+        const bool from_top =
+            request->granules < SNUG_LARGE_GRANULES || snug_heap.obtain != snug_obtain;
         const snug_address object =
-            request->kinds & ~space->kinds
-                ? 0
-                : snug_take(space, request->granules, request->granules < SNUG_LARGE_GRANULES);
+            request->kinds & ~space->kinds ? 0 : snug_take(space, request->granules, from_top);
 
         if (object) {
             if (!request->kinds && request->granules < SNUG_MEDIUM_GRANULES) {
@@ -92,7 +93,7 @@ void *snug_allocate_locked(uintptr_t data_bytes, uintptr_t kind_and_kinds,
     if (SNUG_CHECKED) {
         snug_checked_request(request.kind);
     }
-    return snug_finish(snug_obtain(&request), data_bytes, request.kind);
+    return snug_finish(snug_meet(&request), data_bytes, request.kind);
 }
 
 static void *collect_locked(uintptr_t a, uintptr_t b, const void *stack_pointer)

@@ -10,6 +10,12 @@
  * hook, until it succeeds. Call it with no lock held, below snug_port_enter. */
 void *snug_obtain(struct snug_request *request);
 
+/* The same, by way of slices if the program collects in those. */
+SNUG_INLINE void *snug_meet(struct snug_request *request)
+{
+    return (snug_heap.obtain ? snug_heap.obtain : snug_obtain)(request);
+}
+
 /* The usual `take`: an object from the first space that has the request's kinds and a hole for it.
  * It is bytes until snug_finish. */
 void *snug_take_object(struct snug_request *request);

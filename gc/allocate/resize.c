@@ -63,6 +63,8 @@ static bool grow(struct snug_space *space, struct snug_extent object, snug_addre
     struct snug_hole *previous;
     if (snug_is_listed(space, object.to, &previous)) {
         snug_cut(space, previous, (struct snug_extent){object.to, end});
+    } else if (snug_is_between_slices()) {
+        return false;
     } else if (filler.to != end) {
         *snug_header_of(end) = SNUG_KIND_FREE;
         snug_set_start(space, end);
@@ -76,7 +78,7 @@ static void shrink(struct snug_space *space, struct snug_extent object, snug_add
 {
     *snug_header_of(end) = SNUG_KIND_FREE;
     snug_set_start(space, end);
-    if (object.to - end >= SNUG_MEDIUM_GRANULES * SNUG_GRANULE_BYTES) {
+    if (object.to - end >= SNUG_MEDIUM_GRANULES * SNUG_GRANULE_BYTES && !snug_is_between_slices()) {
         (void)snug_release(space, (struct snug_extent){end, object.to});
     }
 }
@@ -96,6 +98,9 @@ static bool resize_in_place(snug_address start, size_t data_bytes, uint32_t kind
     const bool may_grow = end - start >= SNUG_MEDIUM_GRANULES * SNUG_GRANULE_BYTES ||
                           snug_pin_count(*snug_header_of(start));
 
+    if (snug_is_between_slices()) {
+        snug_tell_slices(start);
+    }
     if (SNUG_CHECKED || snug_is_collecting() ||
         (end > object.to && !(may_grow && grow(space, object, end)))) {
         return false;
@@ -136,7 +141,7 @@ static void *obtain_room(uintptr_t context, uintptr_t unused, const void *stack_
     (void)unused;
     resize->request.stack_pointer = stack_pointer;
 
-    void *const room = snug_obtain(&resize->request);
+    void *const room = snug_meet(&resize->request);
     return (snug_address)room == resize->object
                ? room
                : snug_finish(room, resize->request.data_bytes, resize->request.kind);

@@ -113,6 +113,9 @@ static enum snug_status append_bank(struct bank_record *bank, struct snug_span r
     if (is_in_use || snug_is_collecting()) {
         return is_in_use ? SNUG_REGION_IN_USE : SNUG_BAD_CONTEXT;
     }
+    if (snug_slices_refuse("banks")) {
+        return SNUG_NOT_WITH_SLICES;
+    }
     (void)snug_attach(&banks.feature, sizeof banks, &hooks);
     snug_heap.trace_spaces = trace_all_banks;
     snug_clear((snug_address)bank, (snug_address)(bank + 1));

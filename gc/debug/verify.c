@@ -194,8 +194,11 @@ static struct snug_damage verify_slots(void)
 
     SNUG_EACH_SPACE(space) {
         SNUG_EACH_ITEM(item, space, space->base, space->end) {
-            snug_visit_pointers(&checker, *snug_header_of(item.from), item.from,
-                                snug_data_end(item));
+            /* A sweep in slices may have freed what a dead object points to. */
+            if (!snug_is_between_slices() || snug_is_reached(space, item.from)) {
+                snug_visit_pointers(&checker, *snug_header_of(item.from), item.from,
+                                    snug_data_end(item));
+            }
         }
     }
     for (const struct snug_range *range = snug_heap.ranges; range; range = range->next) {

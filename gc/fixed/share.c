@@ -251,5 +251,8 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
         space->bins->gap.from = part.to;
     }
     snug_give_back(space, from, part.to);
+    if (snug_heap.obtain) {
+        snug_tell_slices(snug_start_of(space, part.to - 1));
+    }
     return true;
 }

@@ -66,6 +66,26 @@ SNUG_FAST bool snug_pace(int32_t steps)
     return pace_by_poll(steps);
 }
 
+void snug_tell_slices(snug_address item)
+{
+    SNUG_EACH_FEATURE(feature) {
+        if (feature->hooks->slices) {
+            feature->hooks->slices->change(item);
+        }
+    }
+}
+
+bool snug_slices_refuse(const char *reason)
+{
+    SNUG_EACH_FEATURE(feature) {
+        if (feature->hooks->slices) {
+            feature->hooks->slices->refuse(reason);
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct snug_cell_hooks *snug_cell_hooks(snug_address owner)
 {
     SNUG_EACH_FEATURE(feature) {

@@ -41,6 +41,13 @@ struct snug_cell_hooks {
     void (*discard)(snug_address owner, snug_address address);
 };
 
+struct snug_slice_hooks {
+    /* Under the lock: `item` is about to be pinned, resized or discarded, or has become fixed. */
+    void (*change)(snug_address item);
+    /* Notes why a feature was refused. */
+    void (*refuse)(const char *reason);
+};
+
 /* Any member may be NULL. */
 struct snug_hooks {
     void (*on)(enum snug_event event);
@@ -54,6 +61,7 @@ struct snug_hooks {
      * false refuses that. */
     bool (*replace)(snug_address object, snug_address copy);
     const struct snug_cell_hooks *cells;
+    const struct snug_slice_hooks *slices;
 };
 #define SNUG_EVENT(name) (1U << SNUG_ON_##name)
 
@@ -72,6 +80,10 @@ bool snug_attach(struct snug_feature *feature, size_t state_bytes, const struct 
     for (const struct snug_feature *(each) = snug_heap.features; (each); (each) = (each)->next)
 
 void snug_notify(enum snug_event event);
+
+/* These do nothing unless the program collects in slices. The second returns whether it does. */
+void snug_tell_slices(snug_address item);
+bool snug_slices_refuse(const char *reason);
 
 /* The hooks for an object of the kind SNUG_KIND_CELLS. */
 const struct snug_cell_hooks *snug_cell_hooks(snug_address owner);

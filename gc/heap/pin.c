@@ -147,6 +147,9 @@ static void begin_pin(snug_address object)
     if (snug_holds_pointers(*snug_header_of(object))) {
         snug_touch(object);
     }
+    if (snug_is_between_slices()) {
+        snug_tell_slices(object);
+    }
     space->pin_zones |= 1U << ((object - snug_block_origin(space->base)) >> zone_shift(space));
     snug_set_flag(object, SNUG_PINNED);
 }
@@ -185,7 +188,8 @@ static void end_pin_if_idle(snug_address object)
     const uint32_t interrupts = snug_port_mask();
     const uint32_t header = *snug_header_of(object);
 
-    if (snug_heap.lock_depth || (header & SNUG_FIELD_MASK) != (SNUG_FLAGGED | SNUG_PINNED) ||
+    if (snug_heap.lock_depth || snug_is_between_slices() ||
+        (header & SNUG_FIELD_MASK) != (SNUG_FLAGGED | SNUG_PINNED) ||
         (header >= SNUG_KIND_REFS && object >= snug_heap.old.from)) {
         snug_heap.has_stale_pins = true;
     } else {

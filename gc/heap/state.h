@@ -19,6 +19,7 @@ enum snug_effort {
     SNUG_FULL,      /* it marks everything */
     SNUG_THOROUGH,  /* and slides, and features give up the memory that they keep in hand */
     SNUG_MARK_ONLY, /* an inspection, which is sure to give way */
+    SNUG_IN_SLICES, /* tasks run in between, and the heap is at rest for them; see slices/ */
 };
 
 /* What lock-free allocation takes from: a hole that it uses from the top down, and those to come.
@@ -116,6 +117,13 @@ SNUG_INLINE bool snug_has_started(void)
 SNUG_INLINE bool snug_is_collecting(void)
 {
     return snug_heap.phase != SNUG_AT_REST;
+}
+
+/* Whether a collection in slices is under way. No filler may then be joined or listed, and no pin
+ * may end. */
+SNUG_INLINE bool snug_is_between_slices(void)
+{
+    return snug_heap.effort == SNUG_IN_SLICES;
 }
 
 /* Stops other tasks from using the heap, but for lock-free allocation. They nest. */

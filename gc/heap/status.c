@@ -31,6 +31,8 @@ const char *snug_status_text(enum snug_status status)
     case SNUG_BAD_SECTIONS:
         return "the sections snug_types and snug_roots were not loaded: have the linker script put "
                "them in flash";
+    case SNUG_NOT_WITH_SLICES:
+        return "a heap that collects in slices has only one region";
     }
     return "unknown status";
 }

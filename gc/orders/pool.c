@@ -127,6 +127,9 @@ static void *take_cell_or_object(struct snug_request *request)
     struct snug_pool_state *const pool = pool_of_type(cell_request->type);
 
     if (!pool->type) {
+        if (snug_slices_refuse("pools: their objects are made as ordinary ones")) {
+            return snug_take_object(request);
+        }
         open_pool(cell_request->type);
     }
 
@@ -158,7 +161,7 @@ static void *obtain_cell(uintptr_t type_address, uintptr_t unused, const void *s
                                 type,
                                 snug_heap.collections,
                                 false};
-    void *const result = snug_may_call() ? snug_obtain(&cell.request) : NULL;
+    void *const result = snug_may_call() ? snug_meet(&cell.request) : NULL;
 
     (void)unused;
     return cell.is_cell ? result : snug_finish(result, type->size_bytes, cell.request.kind);

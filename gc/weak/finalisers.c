@@ -52,7 +52,8 @@ static SNUG_FAST void find_due_finalisers(void)
 
 SNUG_FAST struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *object))
 {
-    if (!snug_may_call() || !object || !finalise) {
+    if (!snug_may_call() || !object || !finalise ||
+        (!snug_watches.find_due && snug_slices_refuse("finalisers"))) {
         return NULL;
     }
 
@@ -159,7 +160,7 @@ size_t snug_finalise_now(void)
 
 void snug_on_finalisers_due(void (*wake)(void))
 {
-    if (snug_may_call()) {
+    if (snug_may_call() && !snug_slices_refuse("finalisers")) {
         snug_lock();
         snug_attach_watches();
         snug_watches.wake = wake;

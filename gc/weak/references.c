@@ -10,7 +10,8 @@ struct snug_weak {
 
 struct snug_weak *snug_weak(const void *target)
 {
-    if (!snug_may_call()) {
+    if (!snug_may_call() ||
+        (!snug_watches.feature.hooks && snug_slices_refuse("weak references"))) {
         return NULL;
     }
 

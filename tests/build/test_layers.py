@@ -11,7 +11,7 @@ RANKS = {"detail": 0, "public": 1, "heap": 2, "collect": 3, "allocate": 4,
          **dict.fromkeys(FEATURES, 5), "debug": 6}
 # The options, which even the macros' details need.
 BELOW_EVERY_LAYER = {"snug_config.h"}
-PORT_HEADERS = {"snug_port.h", "snug_compiler_port.h"}
+PORT_HEADERS = {"snug_port.h", "snug_compiler_port.h", "snug_barrier_port.h"}
 
 
 def layer_of(name):

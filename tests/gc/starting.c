@@ -68,7 +68,7 @@ static void an_unusable_layout_is_refused_and_the_old_heap_goes_on(void)
 
 static void each_status_has_words_of_its_own(void)
 {
-    for (int status = SNUG_OK; status <= SNUG_BAD_SECTIONS + 1; status++) {
+    for (int status = SNUG_OK; status <= SNUG_NOT_WITH_SLICES + 1; status++) {
         for (int earlier = SNUG_OK; earlier < status; earlier++) {
             CHECK(strcmp(snug_status_text((enum snug_status)status),
                          snug_status_text((enum snug_status)earlier)) != 0);
