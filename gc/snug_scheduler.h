@@ -29,7 +29,7 @@ struct snug_task_view {
     void *const *locals;
     /** The lowest address of the frames that `locals` describes. */
     const void *locals_from;
-    /** Whether this is the task that is calling the heap. */
+    /** Whether this is the task that is calling the heap, or whose interrupt is. */
     bool running;
 };
 
@@ -63,7 +63,8 @@ struct snug_scheduler {
     /** Undoes one `lock`. */
     void (*unlock)(void);
     /** Calls `visit` for every task, including the running one. If none is running, the caller must
-     * be on the stack of `main`. */
+     * be on the stack of `main`. To name the running task, a report of the checked build also calls
+     * this without the lock, even in an interrupt handler. It then needs no other task. */
     void (*list_tasks)(snug_task_visitor *visit, void *context);
     /** Optional. Tells whether the lock is holding up a task, so that snug_idle() can give way. */
     bool (*task_waiting)(void);

@@ -121,14 +121,14 @@ static bool task_waiting(void)
 
 static void list_tasks(snug_task_visitor *visit, void *context)
 {
-    EACH(TX_THREAD, thread, gate.owner, tx_thread_created_next)
+    EACH(TX_THREAD, thread, tx_thread_identify(), tx_thread_created_next)
     {
         const UINT state = thread->tx_thread_state;
         struct snug_task_view view = {
             .name = thread->tx_thread_name,
             .stack = {thread->tx_thread_stack_start, (char *)thread->tx_thread_stack_end + 1},
             .stack_pointer = thread->tx_thread_stack_ptr,
-            .running = thread == gate.owner,
+            .running = thread == tx_thread_identify(),
         };
 
         if (state == TX_COMPLETED || state == TX_TERMINATED) {

@@ -80,7 +80,7 @@ static void show_thread(const struct k_thread *thread, void *context)
         .name = k_thread_name_get((struct k_thread *)thread),
         .stack = {bottom, bottom + thread->stack_info.size},
         .stack_pointer = frame,
-        .running = thread == owner,
+        .running = thread == k_current_get(),
     };
 
     if (thread->base.thread_state & _THREAD_DEAD) {
@@ -101,7 +101,7 @@ static void list_tasks(snug_task_visitor *visit, void *context)
 {
     struct listing listing = {visit, context};
 
-    if (owner) {
+    if (!k_is_pre_kernel()) {
         k_thread_foreach_unlocked(show_thread, &listing);
     }
     if (main_thread.base.thread_state & _THREAD_DEAD) {

@@ -28,6 +28,16 @@ zephyr.ldflags := $(foreach name,k_calloc k_free malloc realloc free,-Wl,--wrap=
     -Wl,--defsym=__kernel_ram_end=__snug_heap_end,--defsym=z_interrupt_stacks=__StackLimit
 $(call test,zephyr,mps2-an385)
 
+$(foreach name,freertos freertos_heap freertos_regions threadx zephyr, \
+    $(eval $(name).without += arch/cortex-m/systick.c))
+
+define rtos_reports
+$(call program,$1_reports,$(subst contract.c,reports.c,$($1.sources)))
+$(foreach key,cflags ldflags without,$(newline)$1_reports.$(key) := $($1.$(key)))
+$(call test,$1_reports,mps2-an385,checked)
+endef
+$(foreach name,freertos threadx zephyr,$(eval $(call rtos_reports,$(name))))
+
 # The Pico SDK's names for static data, given to memory that is otherwise not scanned.
 $(call program,pico,tests/rtos/pico.c arch/linker_symbols.c)
 pico.cflags := -DSNUG_PICO_SDK
@@ -36,9 +46,6 @@ pico.ldflags := -Wl,--defsym=ram_vector_table=__StackLimit \
     -Wl,--defsym=__scratch_x_start__=0x21000000,--defsym=__scratch_x_end__=0x21000004 \
     -Wl,--defsym=__scratch_y_start__=0x21001000,--defsym=__scratch_y_end__=0x21001004
 $(call test,pico,mps2-an385)
-
-$(foreach name,freertos freertos_heap freertos_regions threadx zephyr, \
-    $(eval $(name).without += arch/cortex-m/systick.c))
 
 # These are checked as part of the file that includes them.
 $(foreach file,$(wildcard kernel/freertos/parts/*.c),$(eval $(file).lint := none))

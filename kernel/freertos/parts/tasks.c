@@ -158,6 +158,10 @@ static void list_tasks(snug_task_visitor *visit, void *context)
     if (xTaskGetSchedulerState() == taskSCHEDULER_NOT_STARTED) {
         return;
     }
+    if (SNUG_CHECKED && snug_port_in_interrupt()) {
+        show_task(pxCurrentTCB, visit, context);
+        return;
+    }
     if (!ready_lists || waiting_lists[0] == waiting_lists[1]) {
         find_lists();
     }

@@ -1,6 +1,7 @@
 /* The stand-in's queues, mutexes and stream buffers; see FreeRTOS.h. None clears what it has
  * delivered. */
 #include "semphr.h"
+#include "snug_port.h"
 #include "stream_buffer.h"
 
 #include <stdbool.h>
@@ -64,8 +65,7 @@ static uint8_t *after(const struct queue *queue, uint8_t *slot)
 
 BaseType_t xQueueSendFromISR(QueueHandle_t queue, const void *item, BaseType_t *has_woken)
 {
-    taskENTER_CRITICAL();
-
+    const uint32_t state = snug_port_mask();
     const bool has_room = queue->count < queue->capacity;
 
     if (has_room) {
@@ -75,7 +75,7 @@ BaseType_t xQueueSendFromISR(QueueHandle_t queue, const void *item, BaseType_t *
         *has_woken =
             queue->receivers.uxNumberOfItems && xTaskRemoveFromEventList(&queue->receivers);
     }
-    taskEXIT_CRITICAL();
+    snug_port_restore(state);
     return has_room;
 }
 

@@ -60,6 +60,7 @@ UBaseType_t uxListRemove(ListItem_t *item)
 
 void taskENTER_CRITICAL(void)
 {
+    CHECK(!snug_port_in_interrupt());
     (void)snug_port_mask();
     nesting++;
 }
