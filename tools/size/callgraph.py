@@ -1,7 +1,8 @@
 """The worst-case stack of a linked Thumb program.
 
 Frames and direct calls come from the disassembly. An indirect call may lead to any function of
-its type whose address the program holds; the types come from GCC's -fdump-tree-optimized.
+its type whose address the program holds; the types come from GCC's -fdump-tree-optimized. A
+visitor is only ever passed down, so a call to one leads to those that the callers have named.
 """
 
 import re
@@ -14,6 +15,8 @@ from pathlib import Path
 CONDITION = r"(?:eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?(?:\.[nw])?"
 # The port's entry is assembly, so GCC sees no call in it.
 ASSEMBLY_CALLS = {"snug_port_enter": "void *(int,int,void *)"}
+FEATURES_HEADER = Path(__file__).resolve().parents[2] / "gc/heap/features.h"
+VISITOR_TYPE = "void(snug_word *,snug_word *)"
 
 
 @dataclass
@@ -24,6 +27,8 @@ class Function:
     calls: set[int] = field(default_factory=set)
     jumps: set[int] = field(default_factory=set)  # tail calls, made with the frame gone
     call_types: set[str] = field(default_factory=set)
+    constants: set[int] = field(default_factory=set)
+    visitors: frozenset[int] = frozenset()  # that its constants name
     calls_pointer: bool = False
     jumps_to_pointer: bool = False
 
@@ -36,7 +41,9 @@ def tool(name: str, *arguments: str | Path) -> str:
 def plain_type(text: str) -> str:
     """A type or parameter without its name, and without the typedefs of integers."""
     text = re.sub(r"\b(const|volatile|restrict)\b", "", text)
-    return " ".join(text[: text.rindex("*") + 1].split()) if "*" in text else "int"
+    if "*" in text:
+        return " ".join(text[: text.rindex("*") + 1].split())
+    return "struct" if "struct " in text else "int"
 
 
 def signature(result: str, parameters: str, name: str) -> str:
@@ -85,7 +92,9 @@ def stack_growth(operation: str, operands: str) -> int:
 def add_instruction(function: Function, operation: str, operands: str) -> None:
     function.frame_bytes += stack_growth(operation, operands)
     target = re.match(r"([0-9a-f]+) <[^+]+>", operands)
-    if target and re.fullmatch("bl" + CONDITION, operation):
+    if operation == ".word":
+        function.constants.add(int(operands, 16))
+    elif target and re.fullmatch("bl" + CONDITION, operation):
         function.calls.add(int(target[1], 16))
     elif target and re.fullmatch("b" + CONDITION, operation):
         function.jumps.add(int(target[1], 16))
@@ -119,14 +128,27 @@ def add_types(functions: dict[int, Function], link_map: Path) -> None:
             function.call_types = {ASSEMBLY_CALLS[name]}
 
 
-def stored_words(image: Path) -> set[int]:
-    words = set()
-    for section in (".text", ".rodata", ".data"):
+def stored_words(image: Path) -> dict[int, int]:
+    """Each word of the image, by address."""
+    words = {}
+    for section, start in re.findall(r"^(\.text|\.rodata|\.data) +\d+ +(\d+)",
+                                     tool("size", "-A", image), re.M):
         raw = image.with_suffix(".raw")
         tool("objcopy", "-O", "binary", "-j", section, image, raw)
         data = raw.read_bytes()
-        words |= {word for word, in struct.iter_unpack("<I", data[: len(data) & ~3])}
+        for index, (word,) in enumerate(struct.iter_unpack("<I", data[: len(data) & ~3])):
+            words[int(start) + 4 * index] = word
     return words
+
+
+def add_visitors(functions: dict[int, Function], words: dict[int, int]) -> None:
+    """A constant is one of a visitor's functions, or leads to a struct that starts with them."""
+    for function in functions.values():
+        named = {words.get(constant + offset, 0) for constant in function.constants
+                 for offset in (0, 4)} | function.constants
+        function.visitors = frozenset(
+            word - 1 for word in named
+            if word - 1 in functions and functions[word - 1].signature == VISITOR_TYPE)
 
 
 def longest_chain(functions: dict[int, Function]) -> tuple[int, list[str]]:
@@ -145,34 +167,45 @@ def longest_chain(functions: dict[int, Function]) -> tuple[int, list[str]]:
         return frozenset(found)
 
     @cache
-    def deepest(address: int, excluded: frozenset[int]) -> tuple[int, list[str]]:
+    def deepest(address: int, excluded: frozenset[int],
+                unnamed: frozenset[int]) -> tuple[int, list[str]]:
         function = functions[address]
         step = [f"{function.name} {function.frame_bytes}"]
         options = [(function.frame_bytes, step)]
         excluded |= {address}
-        for target in callees(address) - excluded:
-            size_bytes, chain = deepest(target, excluded & reachable(target))
+        unnamed -= function.visitors
+        for target in callees(address) - excluded - unnamed:
+            ahead = reachable(target)
+            size_bytes, chain = deepest(target, excluded & ahead, unnamed & ahead)
             kept = target in function.calls
             options.append((size_bytes + function.frame_bytes * kept, step * kept + chain))
         return max(options)
 
-    return max(deepest(address, frozenset()) for address in functions)
+    visitors = frozenset().union(*(function.visitors for function in functions.values()))
+    return max(deepest(address, frozenset(), visitors) for address in functions)
+
+
+def polled(words: dict[int, int]) -> set[int]:
+    """In a feature's hooks, `on` is followed by a bit for each event that it hears."""
+    events = re.findall(r"^    SNUG_ON_(\w+),", FEATURES_HEADER.read_text(), re.M)
+    return {word - 1 for address, word in words.items()
+            if words.get(address + 4, 0) >> events.index("POLL") & 1}
 
 
 def worst_stack(image: Path, link_map: Path) -> tuple[int, list[str]]:
     """The most stack that any function can use, and the chain of calls that does."""
     functions = disassemble(image)
+    words = stored_words(image)
     add_types(functions, link_map)
-    stored = stored_words(image)
-    by_type: dict[str, set[int]] = {}
-    for address, function in functions.items():
-        if address + 1 in stored:
-            by_type.setdefault(function.signature, set()).add(address)
+    add_visitors(functions, words)
+    stored = {word - 1 for word in words.values()} & functions.keys()
 
     for function in functions.values():
         if (function.calls_pointer or function.jumps_to_pointer) and not function.call_types:
             raise ValueError(f"{function.name} calls a pointer of unknown type")
-        pointed = {target for each in function.call_types for target in by_type.get(each, ())}
+        pointed = {each for each in stored if functions[each].signature in function.call_types}
+        if function.name == "snug_poll":
+            pointed &= polled(words)
         function.calls |= pointed if function.calls_pointer else set()
         function.jumps |= pointed if function.jumps_to_pointer else set()
     return longest_chain(functions)
