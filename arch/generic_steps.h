@@ -56,6 +56,17 @@ snug_port_copy_four_down(volatile snug_port_word **to, const snug_port_word **fr
     *to -= 4;
     *from -= 4;
 }
+
+/* Reads the four words below `*from`, whatever they belong to, and steps it down. */
+static inline __attribute__((always_inline, no_sanitize_address)) struct snug_port_four
+snug_port_read_four_down(uintptr_t *from)
+{
+    typedef uintptr_t __attribute__((may_alias)) any_word;
+    const any_word *const words = (const any_word *)(*from -= 4 * sizeof(any_word));
+    const struct snug_port_four four = {words[0], words[1], words[2], words[3]};
+
+    return four;
+}
 #endif
 
 #endif

@@ -23,6 +23,9 @@ extern "C" {
 
 /** @cond INTERNAL */
 typedef uint32_t __attribute__((may_alias)) snug_port_word;
+struct snug_port_four {
+    uintptr_t a, b, c, d;
+};
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 #define SNUG_PORT_CORTEX_M 1

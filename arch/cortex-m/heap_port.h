@@ -83,6 +83,17 @@ snug_port_copy_four_down(volatile snug_port_word **to, const snug_port_word **fr
                      :
                      : "r0", "r1", "r2", "r3", "memory");
 }
+
+static inline __attribute__((always_inline)) struct snug_port_four
+snug_port_read_four_down(uintptr_t *from)
+{
+    register uintptr_t a __asm__("r0"), b __asm__("r1"), c __asm__("r2"), d __asm__("r3");
+
+    __asm__ volatile("ldmdb %0!, {r0-r3}" : "+r"(*from), "=&r"(a), "=&r"(b), "=&r"(c), "=&r"(d));
+
+    const struct snug_port_four four = {a, b, c, d};
+    return four;
+}
 #endif
 
 #endif

@@ -61,17 +61,27 @@ static void link_spaces(const struct bank_record *left_out)
     snug_heap.space.next = next;
 }
 
-static SNUG_FAST SNUG_UNCHECKED_READS uintptr_t trace_all_banks(struct snug_place *stopped,
-                                                                uintptr_t credit)
+/* One window over those of `space` and the spaces after it. */
+SNUG_STEP struct window hull_from(const struct snug_space *space)
 {
     struct snug_extent hull = {UINTPTR_MAX, 0};
 
-    SNUG_EACH_SPACE(space) {
+    for (; space; space = space->next) {
         hull.from = space->from < hull.from ? space->from : hull.from;
         hull.to = space->from + space->span > hull.to ? space->from + space->span : hull.to;
     }
-    return trace_stack((struct window){NULL, hull.from, hull.to - hull.from, true}, stopped,
-                       credit);
+    return (struct window){NULL, hull.from, hull.to - hull.from, true};
+}
+
+static SNUG_FAST SNUG_UNCHECKED_READS uintptr_t trace_all_banks(struct snug_place *stopped,
+                                                                uintptr_t credit)
+{
+    return trace_stack(hull_from(&snug_heap.space), stopped, credit);
+}
+
+static SNUG_FAST SNUG_UNCHECKED_READS int32_t push_old_for_all_banks(int32_t credit)
+{
+    return push_some_old(window_of(&snug_heap.space), hull_from(snug_heap.space.next), credit);
 }
 
 static void show_outward(const struct snug_visitor *visitor)
@@ -104,6 +114,7 @@ static enum snug_status append_bank(struct bank_record *bank, struct snug_span r
 {
     static const struct snug_hooks hooks = {
         .on = relink_for_reset, .events = SNUG_EVENT(RESET), .roots = show_outward};
+    static const struct snug_bank_loops loops = {trace_all_banks, push_old_for_all_banks};
     struct bank_record **link = &banks.first;
     bool is_in_use = overlaps_region(&snug_heap.region, region);
 
@@ -117,7 +128,7 @@ static enum snug_status append_bank(struct bank_record *bank, struct snug_span r
         return SNUG_NOT_WITH_SLICES;
     }
     (void)snug_attach(&banks.feature, sizeof banks, &hooks);
-    snug_heap.trace_spaces = trace_all_banks;
+    snug_heap.bank_loops = &loops;
     snug_clear((snug_address)bank, (snug_address)(bank + 1));
     snug_format_space(&bank->space, region);
     bank->space.kinds = kinds;

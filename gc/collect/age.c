@@ -7,15 +7,14 @@
  *
  * CHAIN: from the first minor collection on, those objects are linked downwards through their
  *        fields, but for pinned ones, which are roots. Whatever would break the chain calls
- * snug_touch first. */
-#include "reach.h"
+ *        snug_touch first. */
+#include "trace.h"
 
 #include "../heap/holes.h"
 #include "../heap/pace.h"
 #include "../heap/search.h"
 
 enum {
-    WORDS_IN_A_STEP = 4, /* of an old object, since few of them point to a young one */
     MOST_MINOR_ROUNDS = 31,
     MOST_STRIKES = 4,          /* minor collections in a row that free a quarter less */
     USEFUL_HOLE_GRANULES = 16, /* such a hole ends the dense part */
@@ -23,61 +22,9 @@ enum {
 
 #define LONGEST_LINK_BYTES ((SNUG_FLAGGED >> SNUG_LINK_SHIFT) * SNUG_GRANULE_BYTES - 1)
 
-SNUG_STEP bool is_declared_word(uint32_t header, intptr_t i)
+static SNUG_FAST SNUG_UNCHECKED_READS int32_t push_old_for_first_space(int32_t credit)
 {
-    return SNUG_LIKELY(header >= SNUG_KIND_DECLARED)
-               ? (int32_t)((uint32_t)snug_numbered_type(snug_heap.types, header)->slots << i) < 0
-               : header < SNUG_KIND_UNTYPED;
-}
-
-/* Marks what the declared slots of `object` lead to. Returns false at anything more unusual. */
-SNUG_STEP SNUG_UNCHECKED_READS bool mark_from_old(snug_address object, intptr_t i,
-                                                  struct window window, snug_address **top,
-                                                  int32_t *credit)
-{
-    snug_address word;
-
-    do {
-        if (SNUG_LIKELY(!next_pointer(object, &i, &word, window.from, window.span))) {
-            break;
-        }
-        *credit -= WORDS_IN_A_STEP;
-        if (SNUG_UNLIKELY(!is_declared_word(*snug_header_of(object), i))) {
-            return false;
-        }
-
-        const enum reach reach = reach_start(window.blocks, &word);
-        if (SNUG_UNLIKELY(reach != NOTHING_NEW) &&
-            (reach == INSIDE || (*++*top = word, *top > STACK_HALF_FULL))) {
-            return false;
-        }
-    } while (--i >= 0);
-    return true;
-}
-
-static SNUG_FAST SNUG_UNCHECKED_READS int32_t push_some_old(int32_t credit)
-{
-    const struct window window = window_of(&snug_heap.space);
-    snug_address *top = snug_heap.mark_top;
-    snug_address old = snug_heap.next_old;
-    bool is_done;
-
-    do {
-        const intptr_t last_word = (intptr_t)(*snug_header_of(old) % (1 << SNUG_LINK_SHIFT)) - 1;
-
-        credit -= (int32_t)last_word + WORDS_IN_A_STEP;
-        is_done =
-            SNUG_LIKELY(last_word >= 0) && mark_from_old(old, last_word, window, &top, &credit);
-        if (SNUG_UNLIKELY(!is_done)) {
-            *++top = old;
-            is_done = top < STACK_HALF_FULL;
-        }
-
-        old = snug_next_in_chain(old, *(volatile snug_header *)snug_header_of(old));
-    } while (is_done && credit > 0 && (intptr_t)(old - window.from) >= (intptr_t)window.span);
-    snug_heap.mark_top = top;
-    snug_heap.next_old = old;
-    return credit;
+    return push_some_old(window_of(&snug_heap.space), (struct window){0}, credit);
 }
 
 bool snug_push_old(void)
@@ -88,18 +35,8 @@ bool snug_push_old(void)
 
     SNUG_ASSERT(snug_is_start(&snug_heap.space, snug_heap.next_old) && /* CHAIN */
                 snug_holds_pointers(*snug_header_of(snug_heap.next_old)));
-    if (!snug_heap.space.next) {
-        /* Its last object may overdraw. */
-        snug_heap.credit =
-            push_some_old(snug_heap.credit * (WORDS_IN_A_STEP - 1)) / WORDS_IN_A_STEP;
-        return true;
-    }
-    /* mark_from_old sees only the first space. */
-    for (snug_address old = snug_heap.next_old;
-         snug_heap.mark_top <= STACK_HALF_FULL && (intptr_t)(old - snug_heap.young_end) >= 0;) {
-        *++snug_heap.mark_top = old;
-        snug_heap.next_old = old = snug_next_in_chain(old, *snug_header_of(old));
-    }
+    snug_heap.credit = (snug_heap.space.next ? snug_heap.bank_loops->push_old
+                                             : push_old_for_first_space)(snug_heap.credit);
     return true;
 }
 

@@ -23,27 +23,29 @@ SNUG_STEP struct descent begin_descent(const struct snug_space *space)
     return (struct descent){block, snug_block_origin(top), starts, starts & ~block->unreached, top};
 }
 
-/* Steps to the next block that has a start, and returns false at the bottom of the window. With
- * `clears`, it takes the marks out of `unreached` as it reads them. */
-SNUG_STEP bool step_down(struct descent *at, snug_address bottom, int32_t steps, bool clears)
+/* Steps down to a block with a live object to come, and returns false at the bottom of the window.
+ * With `clears`, it takes the marks out of `unreached` as it reads them. */
+SNUG_STEP bool next_block(struct descent *at, snug_address bottom, int32_t steps, bool clears)
 {
-    if (SNUG_LIKELY(at->starts)) {
-        at->above = snug_lowest(at->origin, at->starts);
-    }
-    if (SNUG_UNLIKELY(at->origin <= bottom)) {
-        return false;
-    }
-    /* The window begins at a start, which ends this search. */
-    do {
-        at->origin -= SNUG_BLOCK_BYTES;
-        at->starts = (--at->block)->starts;
-        at->live = at->starts & ~at->block->unreached;
-        if (clears) {
-            at->block->unreached = 0;
+    while (!at->live) {
+        if (SNUG_LIKELY(at->starts)) {
+            at->above = snug_lowest(at->origin, at->starts);
         }
-    } while (SNUG_UNLIKELY(!at->starts) && at->origin % (2 * SNUG_PAGE_BYTES));
-    if (SNUG_UNLIKELY((snug_heap.credit -= steps) < 0)) {
-        (void)snug_pace(steps);
+        if (SNUG_UNLIKELY(at->origin <= bottom)) {
+            return false;
+        }
+        /* The window begins at a start, which ends this search. */
+        do {
+            at->origin -= SNUG_BLOCK_BYTES;
+            at->starts = (--at->block)->starts;
+            at->live = at->starts & ~at->block->unreached;
+            if (clears) {
+                at->block->unreached = 0;
+            }
+        } while (SNUG_UNLIKELY(!at->starts) && at->origin % (2 * SNUG_PAGE_BYTES));
+        if (SNUG_UNLIKELY((snug_heap.credit -= at->live ? steps : 8) < 0)) {
+            (void)snug_pace(steps);
+        }
     }
     return true;
 }

@@ -66,7 +66,7 @@ static SNUG_FAST snug_address trace_short(void)
         struct snug_place stopped = {0, -1, 0};
         const uintptr_t lent = (uintptr_t)snug_heap.credit + MOST_STEPS;
         const uintptr_t left =
-            (snug_heap.space.next ? snug_heap.trace_spaces : trace_first_space)(&stopped, lent);
+            (snug_heap.space.next ? snug_heap.bank_loops->trace : trace_first_space)(&stopped, lent);
 
         snug_heap.credit = left > lent ? 0 : (int32_t)left;
         if (stopped.i >= 0) {

@@ -78,8 +78,8 @@ static SNUG_FAST void move_objects(struct snug_space *space, struct snug_extent 
     struct descent at = begin_descent(space);
 
     at.block->unreached = at.block->starts ^ at.starts;
-    do {
-        while (at.live) {
+    while (next_block(&at, space->from, 44, true)) {
+        do {
             const struct snug_extent object = take_object(&at);
             const uint32_t header = *snug_header_of(object.from);
             const size_t distance = snug_field_bytes(header);
@@ -94,8 +94,8 @@ static SNUG_FAST void move_objects(struct snug_space *space, struct snug_extent 
             } else {
                 copy_object_up(object, distance);
             }
-        }
-    } while (step_down(&at, space->from, 44, true));
+        } while (at.live);
+    }
 }
 
 /* The fillers among `starts`, in the block at `origin`. */

@@ -30,8 +30,8 @@ SNUG_FAST void snug_plan(struct snug_space *space)
     snug_address filled = at.above;
     snug_address fence = 0;
 
-    do {
-        while (at.live) {
+    while (next_block(&at, space->from, 40, false)) {
+        do {
             const struct snug_extent object = take_object(&at);
             const uint32_t header = *snug_header_of(object.from);
 
@@ -51,6 +51,6 @@ SNUG_FAST void snug_plan(struct snug_space *space)
             }
             *snug_header_of(object.from) =
                 snug_kind(header) | (uint32_t)(distance / SNUG_GRANULE_BYTES);
-        }
-    } while (step_down(&at, space->from, 40, false));
+        } while (at.live);
+    }
 }

@@ -6,6 +6,7 @@
 
 /* The last entry is for the object that does not fit, on its way to being left grey. */
 #define STACK_FULL (snug_heap.mark_stack + SNUG_MARK_STACK_DEPTH)
+#define STACK_MOSTLY_FULL (snug_heap.mark_stack + SNUG_MARK_STACK_DEPTH * 3 / 4)
 #define STACK_HALF_FULL (snug_heap.mark_stack + SNUG_MARK_STACK_DEPTH / 2)
 
 /* What the inner loops keep in registers. */
@@ -42,6 +43,14 @@ SNUG_STEP enum reach reach_start(struct snug_block *blocks, snug_address *word)
     block->unreached = unreached ^ bit;
     *word &= -(snug_address)SNUG_GRANULE_BYTES;
     return *snug_header_of(*word) >= SNUG_KIND_FREE ? TO_TRACE : NOTHING_NEW;
+}
+
+SNUG_STEP bool any_in_window(struct snug_port_four four, struct window window)
+{
+    return SNUG_UNLIKELY(four.d - window.from < window.span) ||
+           SNUG_UNLIKELY(four.c - window.from < window.span) ||
+           SNUG_UNLIKELY(four.b - window.from < window.span) ||
+           SNUG_UNLIKELY(four.a - window.from < window.span);
 }
 
 /* Steps `*i` down to the next word of `object` that points into the window. */

@@ -1,4 +1,4 @@
-/* The marker's inner loop, which traces short objects from the mark stack. */
+/* The marker's inner loops. The core builds them for one space, and banks build them for many. */
 #ifndef SNUG_COLLECT_TRACE_H
 #define SNUG_COLLECT_TRACE_H
 
@@ -129,5 +129,55 @@ SNUG_STEP SNUG_UNCHECKED_READS uintptr_t trace_stack(struct window window,
     snug_heap.mark_top = top;
     return credit;
 }
+
+/* Whether the words [object, end) may point into either window. It reads by fours, and so may see a
+ * few below the object too. */
+SNUG_STEP SNUG_UNCHECKED_READS bool may_point_into(snug_address object, snug_address end,
+                                                   struct window first, struct window others,
+                                                   int32_t *credit)
+{
+    do {
+        const struct snug_port_four four = snug_port_read_four_down(&end);
+
+        *credit -= 1 + others.is_of_all;
+        if (any_in_window(four, first) || (others.is_of_all && any_in_window(four, others))) {
+            return true;
+        }
+    } while (SNUG_UNLIKELY(end > object));
+    return false;
+}
+
+/* In a minor collection: pushes the next old objects that may lead to young ones, and returns the
+ * credit that is left. */
+SNUG_STEP SNUG_UNCHECKED_READS int32_t push_some_old(struct window young, struct window others,
+                                                     int32_t credit)
+{
+    const snug_address young_end = snug_heap.young_end;
+    snug_address *top = snug_heap.mark_top;
+    snug_address old = snug_heap.next_old;
+
+    do {
+        const uint32_t header = *snug_header_of(old);
+        const size_t words = header % (1 << SNUG_LINK_SHIFT);
+
+        if (SNUG_UNLIKELY(!words) ||
+            may_point_into(old, old + words * sizeof(snug_word), young, others, &credit)) {
+            *++top = old;
+            if (SNUG_UNLIKELY(top >= STACK_MOSTLY_FULL)) {
+                old = snug_next_in_chain(old, header);
+                break;
+            }
+        }
+        old = snug_next_in_chain(old, header);
+    } while (SNUG_LIKELY(credit > 0) && (intptr_t)(old - young_end) >= 0);
+    snug_heap.mark_top = top;
+    snug_heap.next_old = old;
+    return credit;
+}
+
+struct snug_bank_loops {
+    uintptr_t (*trace)(struct snug_place *stopped, uintptr_t credit);
+    int32_t (*push_old)(int32_t credit);
+};
 
 #endif

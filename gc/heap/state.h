@@ -42,7 +42,7 @@ struct snug_old {
     bool is_untidy;
 };
 
-struct snug_place;
+struct snug_bank_loops;
 struct snug_request;
 
 struct snug_state {
@@ -73,8 +73,7 @@ struct snug_state {
     };
     snug_address young_end, next_old; /* of this collection; see collect/age.c */
     struct snug_space space, *run_space;
-    /* With more than one space: the marker's inner loop over them all; see collect/trace.h. */
-    uintptr_t (*trace_spaces)(struct snug_place *stopped, uintptr_t credit);
+    const struct snug_bank_loops *bank_loops; /* for more than one space; see collect/trace.h */
     struct snug_old old;
     struct snug_feature *features;
     /* snug_obtain, once there are collected objects. A program with none links no collector. */
