@@ -263,7 +263,7 @@ struct snug_stats {
     size_t failed_bytes;       /**< The last request that a full heap refused. */
     uint32_t pinned_objects;   /**< The number of objects in `pinned_bytes`. */
     uint32_t collections;      /**< Collections of every kind. */
-    uint32_t slides;           /**< Those that also compacted. */
+    uint32_t slides;           /**< Compactions. One collection may make several. */
     uint32_t idle_collections; /**< Those that snug_idle() ran. */
     uint32_t rescans;          /**< Blocks of 256 bytes read again after mark stack overflows. */
     uint32_t longest_pause;    /**< By the clock given to snug_time_pauses(), or else 0. */

@@ -82,26 +82,61 @@ static bool needs_slide(size_t granules, uint8_t kinds)
     return would_fit;
 }
 
-bool snug_collect_for(enum snug_effort effort, size_t granules, uint8_t kinds)
+/* Ends the window as low as leaves it `wanted` free granules, and a quarter of all that are free.
+ */
+static void narrow_to_enough(struct snug_space *space, size_t wanted)
 {
-    bool slides = effort == SNUG_THOROUGH;
+    size_t free_below = space->free_granules;
+
+    wanted = wanted > free_below / 4 ? wanted : free_below / 4;
+    for (const struct snug_hole *hole = space->holes; hole && free_below >= wanted;
+         hole = hole->next) {
+        const size_t bytes = snug_field_bytes(*snug_header_of((snug_address)hole));
+
+        space->span = (snug_address)hole + bytes - space->from;
+        free_below -= bytes / SNUG_GRANULE_BYTES;
+        (void)snug_pace(1);
+    }
+}
+
+/* After a sweep: slides as little as is likely to make room, and then all if pins prevented that.
+ */
+static void slide_for(size_t granules, uint8_t kinds, size_t wanted)
+{
+    for (; needs_slide(granules, kinds); wanted = SIZE_MAX) {
+        SNUG_EACH_SPACE(space) {
+            snug_open_window(space);
+            narrow_to_enough(space, wanted);
+        }
+        snug_slide();
+        if (wanted == SIZE_MAX) {
+            return;
+        }
+    }
+}
+
+bool snug_collect_gathering(enum snug_effort effort, size_t granules, uint8_t kinds, size_t enough)
+{
+    const uint32_t slides = snug_heap.slides;
 
     snug_begin_collection(effort);
     if (!snug_mark()) {
         snug_end_collection(false);
         return false;
     }
-    if (!slides) {
+    if (effort != SNUG_THOROUGH) {
         SNUG_EACH_SPACE(space) {
             snug_sweep(space);
         }
-        slides = needs_slide(granules, kinds) || snug_wants_tidying();
     }
-    if (slides) {
+    if (effort == SNUG_THOROUGH || snug_wants_tidying()) {
         snug_slide();
     } else {
+        slide_for(granules, kinds, enough);
+    }
+    if (slides == snug_heap.slides) {
         snug_age();
     }
     snug_end_collection(true);
-    return slides;
+    return slides != snug_heap.slides;
 }

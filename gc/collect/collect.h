@@ -9,8 +9,14 @@
 #include "../heap/features.h"
 
 /* One whole collection. It slides if it is thorough, or if only that gives a hole of `granules` in
- * memory of `kinds`. Returns whether it slid. */
-bool snug_collect_for(enum snug_effort effort, size_t granules, uint8_t kinds);
+ * memory of `kinds`. It first slides just enough to gather `enough` free granules, unless that is
+ * SIZE_MAX. Returns whether it slid. */
+bool snug_collect_gathering(enum snug_effort effort, size_t granules, uint8_t kinds, size_t enough);
+
+SNUG_INLINE bool snug_collect_for(enum snug_effort effort, size_t granules, uint8_t kinds)
+{
+    return snug_collect_gathering(effort, granules, kinds, granules + granules / 2);
+}
 
 /* Every use of the phases lies between these. `reclaimed` says that the holes were listed anew. */
 void snug_begin_collection(enum snug_effort effort);
@@ -74,7 +80,7 @@ void snug_unpin_items(const struct snug_space *space, snug_address from, snug_ad
 void snug_visit_live(const struct snug_visitor *visitor);
 
 /* The three passes of LISP2, over the window of `space`. It runs from the lowest start in some
- * block, up to a start with nothing dead above it. */
+ * block, up to a live start. */
 void snug_plan(struct snug_space *space);
 void snug_update(struct snug_space *space);
 void snug_move(struct snug_space *space);
@@ -123,6 +129,13 @@ SNUG_INLINE snug_address snug_young_end(const struct snug_space *space)
                                                                        : space->end;
 }
 
+/* Makes the window all of that. */
+SNUG_INLINE void snug_open_window(struct snug_space *space)
+{
+    space->from = space->base;
+    space->span = snug_young_end(space) - space->base;
+}
+
 /* ---- For assertions (invariants.c) ---- */
 
 /* MARKS, as marking ends. */
@@ -133,6 +146,14 @@ bool snug_is_swept(const struct snug_space *space);
 bool snug_is_tiled(const struct snug_space *space);
 
 /* ---- Walking down the live objects ---- */
+
+/* The cost of a pass over a block with the objects `live`, given that of a block full of them. */
+SNUG_INLINE int32_t snug_block_steps(uint32_t live, int32_t most)
+{
+    live &= live - 1;
+    live &= live - 1;
+    return live & (live - 1) ? most : most / 3;
+}
 
 /* Takes the highest address out of `bits`. */
 SNUG_INLINE snug_address snug_take_highest(snug_address origin, uint32_t *bits)

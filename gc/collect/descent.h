@@ -43,8 +43,10 @@ SNUG_STEP bool next_block(struct descent *at, snug_address bottom, int32_t steps
                 at->block->unreached = 0;
             }
         } while (SNUG_UNLIKELY(!at->starts) && at->origin % (2 * SNUG_PAGE_BYTES));
-        if (SNUG_UNLIKELY((snug_heap.credit -= at->live ? steps : 8) < 0)) {
-            (void)snug_pace(steps);
+
+        const int32_t cost = snug_block_steps(at->live, steps);
+        if (SNUG_UNLIKELY((snug_heap.credit -= cost) < 0)) {
+            (void)snug_pace(cost);
         }
     }
     return true;

@@ -65,8 +65,8 @@ static SNUG_FAST snug_address trace_short(void)
     for (snug_address item; (item = *snug_heap.mark_top) && snug_pace(MOST_STEPS);) {
         struct snug_place stopped = {0, -1, 0};
         const uintptr_t lent = (uintptr_t)snug_heap.credit + MOST_STEPS;
-        const uintptr_t left =
-            (snug_heap.space.next ? snug_heap.bank_loops->trace : trace_first_space)(&stopped, lent);
+        const uintptr_t left = (snug_heap.space.next ? snug_heap.bank_loops->trace
+                                                     : trace_first_space)(&stopped, lent);
 
         snug_heap.credit = left > lent ? 0 : (int32_t)left;
         if (stopped.i >= 0) {
@@ -209,8 +209,7 @@ void snug_unmark_all(void)
         struct snug_block *block = snug_block_of(space, space->base);
         struct snug_block *const last = snug_block_of(space, end);
 
-        space->from = space->base;
-        space->span = end - space->base;
+        snug_open_window(space);
         for (size_t count; block < last; block += count) {
             count = (size_t)(last - block) < most ? (size_t)(last - block) : most;
             if (!snug_pace((int32_t)count / 8)) {

@@ -117,7 +117,9 @@ static SNUG_APART uint32_t fillers_among(snug_address origin, uint32_t starts, s
 SNUG_FAST void snug_move(struct snug_space *space)
 {
     struct snug_extent pin_ends = {0, 0};
-    const struct snug_block *const last = snug_block_of(space, space->from + space->span);
+    const snug_address top = space->from + space->span;
+    struct snug_block *const last = snug_block_of(space, top);
+    const uint32_t dead_above = last->unreached & ~snug_bits_before(top);
     snug_address origin = snug_block_origin(space->from);
     int32_t credit = 0;
 
@@ -139,6 +141,7 @@ SNUG_FAST void snug_move(struct snug_space *space)
         origin += SNUG_BLOCK_BYTES;
         (void)snug_spend(&credit, 1);
     }
+    last->unreached |= dead_above;
     if (bottom_is_free) {
         snug_drop(space, space->from);
     }

@@ -25,7 +25,9 @@ static void narrow_to_dead(struct snug_space *space)
 
     const snug_address top =
         block->unreached ? snug_search_end(space, snug_highest(origin, block->unreached)) : 0;
-    space->span = top > space->from ? top - space->from : 0;
+    if (top < space->from + space->span) { /* it must not grow, since the pins have been found */
+        space->span = top > space->from ? top - space->from : 0;
+    }
 }
 
 void snug_slide(void)

@@ -75,11 +75,16 @@ static SNUG_FAST void update_objects(const struct snug_space *home, snug_address
     for (; origin < stop; origin += SNUG_BLOCK_BYTES) {
         uint32_t live = snug_live_bits(block++);
 
+        if (!live && SNUG_LIKELY(--snug_heap.credit >= 0)) {
+            continue;
+        }
         if (SNUG_UNLIKELY(!simple_kinds) && home->end - origin < SNUG_BLOCK_BYTES) {
             live &= snug_bits_before(home->end);
         }
-        if (SNUG_UNLIKELY((snug_heap.credit -= live ? 48 : 2) < 0)) {
-            (void)snug_pace(live ? 48 : 2);
+
+        const int32_t cost = snug_block_steps(live, 48);
+        if (SNUG_UNLIKELY((snug_heap.credit -= cost) < 0)) {
+            (void)snug_pace(cost);
         }
         while (live) {
             snug_word *slot = (snug_word *)snug_take_highest(origin, &live);

@@ -115,7 +115,7 @@ static SNUG_FAST SNUG_UNCHECKED_READS void visit_near_misses(const struct snug_v
         if (SNUG_LIKELY(*word - lowest >= span)) {
             /* It points nowhere near. */
         } else if (snug_is_start(space, *word + SNUG_WINDOW_BYTES) ||
-                   snug_heap.has_cells) { /* a cell has no start */
+                   (snug_heap.has_cells && !snug_is_start(space, *word))) { /* a cell has none */
             visit_near(visitor, word, *word + SNUG_WINDOW_BYTES);
         }
         if (SNUG_OVERSHOOT_BYTES && is_spanned(space, *word - 2 * SNUG_OVERSHOOT_BYTES)) {

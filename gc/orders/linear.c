@@ -288,8 +288,7 @@ static void move_claimed_objects(void)
 static void open_all_windows(void)
 {
     SNUG_EACH_SPACE(space) {
-        space->from = space->base;
-        space->span = space->end - space->base;
+        snug_open_window(space);
         for (struct snug_block *block = snug_block_of(space, space->base);
              block <= snug_block_of(space, space->end) && snug_pace(1); block++) {
             block->unreached &= block->starts;

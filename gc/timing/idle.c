@@ -222,8 +222,8 @@ static void lock_for_idle(void)
     }
 }
 
-/* The hole that spares a slide. Free memory is in pieces if none is a quarter of it, or if an eighth
- * of it was of no use to allocation. */
+/* The hole that spares a slide. Free memory is in pieces if none is a quarter of it, or if an
+ * eighth of it was of no use to allocation. */
 SNUG_STEP size_t wanted_granules(void)
 {
     const size_t most = snug_heap.space.free_granules / 8 * 7;
@@ -245,7 +245,7 @@ static void *idle_step(uintptr_t a, uintptr_t b, const void *stack_pointer)
         is_due = collection_is_due();
         if (is_due && !idling.gives_way) {
             snug_heap.stack_pointer = stack_pointer;
-            (void)snug_collect_for(SNUG_MINOR, wanted_granules(), 0);
+            (void)snug_collect_gathering(SNUG_MINOR, wanted_granules(), 0, SIZE_MAX);
             idling.collections += !idling.gives_way;
         }
         idling.is_stepping = idling.gives_way = false;

@@ -14,10 +14,10 @@ from yardstick import (HERE, build_plugin, build_snug, build_two_files, code_byt
 
 SIX = runner.WORKLOADS[:6]
 # Each is about 2% short of what was measured.
-FLOOR_SPEED, FLOOR_EACH, FLOOR_MEMORY, FLOOR_TIGHT = 1.96, 1.2, 1.07, 1.25
-FLOOR_FEATURES = {"a watchdog hook and a fixed block": 1.66,
-                  "also a bank, a pool, a weak reference and linearising": 1.13}
-CEILING_CALL, CEILING_SHAPE = 84000, 296
+FLOOR_SPEED, FLOOR_EACH, FLOOR_MEMORY, FLOOR_TIGHT = 1.98, 1.2, 1.07, 1.27
+FLOOR_FEATURES = {"a watchdog hook and a fixed block": 1.74,
+                  "also a bank, a pool, a weak reference and linearising": 1.25}
+CEILING_CALL, CEILING_SHAPE = 72500, 296
 
 
 def peers(table="peers.tsv"):

@@ -8,7 +8,7 @@ gc_test = $(call program,$(gc_name),tests/gc/$1)$(eval $(gc_name).uses += gc_tes
 gc_boards := $(HOSTS) microbit mps2-an385 sifive_e
 
 $(foreach name,places stack capacity,$(call gc_test,$(name).c,$(HOSTS) $(EMULATED)))
-$(foreach name,pointers marking minor pins resizing discarding exhaustion statistics \
+$(foreach name,pointers marking sliding minor pins resizing discarding exhaustion statistics \
     starting refusals mixing,$(call gc_test,$(name).c,$(gc_boards)))
 $(foreach name,races feature_races,$(call gc_test,$(name).c,$(HOSTS))$(eval \
     gc-$(name).sources += tests/gc/race.c))

@@ -91,6 +91,7 @@ struct object {
 struct bank {
     uintptr_t region, region_end;
     uintptr_t base, end; /* of its objects */
+    uintptr_t slid_to;   /* the last slide was to move nothing from here up */
     uint8_t kinds;
 };
 
@@ -133,6 +134,7 @@ struct world {
     struct range ranges[MAX_RANGES];
     struct finaliser finalisers[MAX_FINALISERS];
     struct snug_stats stats; /* at the last comparison */
+    bool was_thorough;       /* the last collection had to slide everything */
     bool idling;             /* the call being followed is an idle step */
     uintptr_t old_from;      /* the last collection took the first bank to be live from here up */
     size_t headroom_bytes;   /* the most that it can keep from collected objects */

@@ -7,7 +7,7 @@ depth2.cflags := -DSNUG_MARK_STACK_DEPTH=2
 
 $(call program,model,tests/model/seeded.c)
 model.uses += model_driver
-model.cflags = -DSEEDS=$(if $(filter host,$(arch)),$(if $(filter checked counted unoptimised wipe,$(configs)),60,120),30)
+model.cflags = -DSEEDS=$(if $(filter host,$(arch)),$(if $(filter checked counted unoptimised wipe,$(configs)),60,120),45)
 $(call test,model,$(HOSTS) microbit mps2-an385 sifive_e virt)
 $(call test,model,host32,depth1 checked)
 $(call test,model,host64,depth2 wipe)

@@ -44,6 +44,17 @@ static void hold_around(uintptr_t word)
     }
 }
 
+/* On some processors, a compiler may hold an address that far outside a large object. */
+static void hold_if_spanned(uintptr_t address)
+{
+    struct object *const object = object_at(address);
+
+    if (SNUG_OVERSHOOT_BYTES && object &&
+        address + SNUG_OVERSHOOT_BYTES < object->address + object->size_bytes) {
+        hold(object);
+    }
+}
+
 /* A task may be half way through changing the tag and the member of such a variant. */
 static bool is_held(const struct object *object)
 {
@@ -78,6 +89,8 @@ static void trace_word(const struct object *holder, uintptr_t address, enum role
     }
     if (role == STACKED) {
         hold_around(*shadow + SNUG_WINDOW_BYTES);
+        hold_if_spanned(*shadow - 2 * SNUG_OVERSHOOT_BYTES);
+        hold_if_spanned(*shadow + SNUG_OVERSHOOT_BYTES);
     }
 }
 
@@ -173,12 +186,16 @@ static void drop_the_dead(void)
 static void check_packed(const struct bank *bank)
 {
     size_t fences = world.count; /* those from here on have been passed */
-    uintptr_t top = bank == world.banks && world.old_from ? world.old_from : bank->end;
+    uintptr_t top = bank->slid_to;
 
     for (size_t i = world.count; i-- > 0;) {
         const struct object *const object = &world.objects[i];
 
         if (object->stays || bank_of(object->address) != bank) {
+            continue;
+        }
+        if (object->address >= bank->slid_to) {
+            CHECK_EQ(object->target, object->address);
             continue;
         }
         for (; fences - 1 > i; fences--) {
@@ -219,14 +236,14 @@ static void check_slide(const struct snug_stats *stats)
         check_packed(&world.banks[i]);
     }
     for (EACH_OBJECT(object)) {
-        const bool counts = object->stays && !is_old(object);
-
-        pinned_objects += counts;
-        pinned_bytes += counts ? object->size_bytes : 0;
+        pinned_objects += object->stays;
+        pinned_bytes += object->stays ? object->size_bytes : 0;
         tally.moved += object->target != object->address;
     }
-    CHECK_EQ(stats->pinned_objects, pinned_objects);
-    CHECK_EQ(stats->pinned_bytes, pinned_bytes);
+    if (world.was_thorough) {
+        CHECK_EQ(stats->pinned_objects, pinned_objects);
+        CHECK_EQ(stats->pinned_bytes, pinned_bytes);
+    }
     tally.stayed += (uint32_t)pinned_objects;
     tally.slides++;
 }
@@ -316,7 +333,8 @@ void follow_collection(void)
     }
     if (stats.slides == world.stats.slides) {
         check_sweep();
-    } else if (!world.reordering && !world.inexact && !world.idling) {
+    } else if (stats.slides == world.stats.slides + 1 && !world.reordering && !world.inexact &&
+               !world.idling) { /* a second slide may find other pins than the first */
         exact ? check_slide(&stats) : check_order();
     }
     adopt_new_addresses();

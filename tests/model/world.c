@@ -81,6 +81,12 @@ static void on_collection(bool begins)
     } else {
         snug_pools.idle_bytes = 0; /* or they might slide a new object that no stack here shows */
         world.old_from = snug_heap.effort == SNUG_MINOR ? snug_heap.young_end : 0;
+        world.was_thorough = snug_heap.effort == SNUG_THOROUGH;
+        for (struct bank *bank = world.banks; bank < world.banks + world.bank_count; bank++) {
+            const struct snug_space *const space = snug_space_of(bank->base);
+
+            bank->slid_to = space && !world.was_thorough ? space->from + space->span : bank->end;
+        }
         if (world.is_eager) {
             follow_collection();
         }

@@ -77,6 +77,9 @@ static void churn(uint32_t fan_kind)
             memcpy(wide, fan + FAN - WIDE, WIDE * sizeof *wide);
             fan[0] = (struct node *)wide;
         }
+        if (round % 100 == 49) {
+            (void)allocate(sizeof region / 2 + 4 * round, SNUG_KIND_BYTES); /* needs a slide */
+        }
         CHECK(round % 100 != 99 || !allocate(sizeof region - 1000, SNUG_KIND_BYTES));
     }
 
