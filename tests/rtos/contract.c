@@ -122,14 +122,26 @@ __attribute__((noinline)) static void with_one_note_held(void)
 
 static void only_the_used_part_of_a_stack_counts(void)
 {
-    /* Even numbers may have their stacks in the heap, and odd ones in static data. */
+    uintptr_t all_held[2], all_dropped[2];
+
+    /* Even numbers may have their stacks in the heap, and odd ones in static data. Both end
+     * together, since an ended task's stack is scanned whole, and might lead to the other's note.
+     */
     for (unsigned task = 0; task < 2; task++) {
-        memset(said, 0, sizeof said);
         rtos_start(task, "holder", hold_a_note, RTOS_HIGH);
+        all_held[task] = held;
+        all_dropped[task] = dropped;
+    }
+    for (unsigned task = 0; task < 2; task++) {
+        held = all_held[task];
+        dropped = all_dropped[task];
+        memset(said, 0, sizeof said);
         apart(with_one_note_held);
-        apart(snug_collect);
-        CHECK_EQ(snug_size(reveal(dropped)), 0);
-        check_list(reveal(held), 7, 1);
+    }
+    apart(snug_collect);
+    for (unsigned task = 0; task < 2; task++) {
+        CHECK_EQ(snug_size(reveal(all_dropped[task])), 0);
+        check_list(reveal(all_held[task]), 7, 1);
         rtos_stop(task);
     }
 }
@@ -149,10 +161,16 @@ static void pass_notes_through(void)
     CHECK(new_list(0, 1));
 }
 
+/* GDB's test stops here too. */
+__attribute__((noinline)) static void with_notes_queued(void)
+{
+    snug_collect();
+}
+
 static void a_queue_keeps_only_what_it_holds(void)
 {
     apart(pass_notes_through);
-    apart(snug_collect);
+    apart(with_notes_queued);
     for (uint32_t i = 0; i < RTOS_QUEUE_ITEMS - 2; i++) {
         CHECK_EQ(snug_size(reveal(sent[i])), 0);
     }

@@ -1,4 +1,4 @@
-"""The tasks of a halted target that runs FreeRTOS. Runs inside GDB."""
+"""The tasks and queues of a halted target that runs FreeRTOS. Runs inside GDB."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from .values import evaluate, exists, number, read
 # The kernel's configuration decides which of these exist.
 DELETED = "xTasksWaitingTermination"
 LISTS = ("xDelayedTaskList1", "xDelayedTaskList2", "xSuspendedTaskList", DELETED)
+# In a queue's block, its storage is no further than this from either end.
+MOST_OVERHEAD_BYTES = 128
 
 
 class Task(NamedTuple):
@@ -60,3 +62,50 @@ def read_tasks(notes: list[str]) -> list[Task] | None:
     if len(found) != number(evaluate("uxCurrentNumberOfTasks")):
         notes.append("FreeRTOS is changing its lists of tasks, so a stack may be missing")
     return [read_task(*each) for each in found.items()]
+
+
+class Ring(NamedTuple):
+    """The storage of a queue, or of a stream or message buffer."""
+
+    storage: range
+    oldest: int
+    held_bytes: int
+    item_bytes: int
+
+    def held_words(self, word: int) -> Iterator[tuple[int, int]]:
+        """The address and value of each pointer that it may hold."""
+        size, first = len(self.storage), self.oldest - self.storage.start
+        held = (2 * read(self.storage.start, size))[first:first + self.held_bytes]
+        for offset in range(0, len(held) - word + 1, 1 if self.item_bytes % word else word):
+            yield (self.storage[(first + offset) % size],
+                   int.from_bytes(held[offset:offset + word], "little"))
+
+
+def candidate_rings(block: range) -> Iterator[Ring]:
+    """By the layouts in the adapter's queues.c. A stream's is the shorter."""
+    stream = evaluate(f"*(struct stream_fields *){block.start:#x}")
+    if len(block) <= stream.type.sizeof:
+        return
+    start, tail, head, size = (number(stream[f]) for f in ("storage", "tail", "head", "capacity"))
+    if max(tail, head) < size:
+        yield Ring(range(start, start + size), start + tail, (head - tail) % size, 1)
+    queue = evaluate(f"*(struct queue_fields *){block.start:#x}")
+    if len(block) <= queue.type.sizeof:
+        return
+    storage = range(number(queue["storage"]), number(queue["end"]))
+    item_bytes = number(queue["item_bytes"])
+    if storage.stop - storage.start == number(queue["capacity"]) * item_bytes:
+        yield Ring(storage, number(queue["last_read"]) + item_bytes,
+                   number(queue["count"]) * item_bytes, item_bytes)
+
+
+def ring_in(block: range) -> Ring | None:
+    """The queue that fills a block from pvPortMalloc, if one does."""
+    if not exists("((struct queue_fields *)0)->end") or not exists("(struct stream_fields *)0"):
+        return None
+    for ring in candidate_rings(block):
+        if (ring.storage and 0 < ring.storage.start - block.start <= MOST_OVERHEAD_BYTES
+                and 0 <= block.stop - ring.storage.stop <= MOST_OVERHEAD_BYTES
+                and ring.storage.start <= ring.oldest <= ring.storage.stop):
+            return ring
+    return None

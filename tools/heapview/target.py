@@ -254,6 +254,17 @@ class Target:
                 addresses.append(start)
         return self.objects_at(addresses)
 
+    def words_of(self, item: Item, data: bytes) -> list[tuple[int, int]]:
+        """Each word's address and value. A queue has only those that it has not delivered."""
+        block = range(item.address, item.address + len(data))
+        words = list(zip(block[::self.word], words_in(data, self.word)))
+        may_be_queue = self.freertos_tasks and item.holder == "fixed" and item.kind == Kind.UNTYPED
+        ring = freertos.ring_in(block) if may_be_queue else None
+        if not ring:
+            return words
+        return sorted([*(word for word in words if word[0] not in ring.storage),
+                       *ring.held_words(self.word)])
+
     def edges(self) -> tuple[Edges, Edges]:
         fields, words = Edges([], []), Edges([], [])
         bases = sorted(self.memory)
@@ -265,11 +276,10 @@ class Target:
             start = item.address - base + layout.HEADER_BYTES
             data = self.memory[base][start:start + item.data_bytes // self.word * self.word]
             stacks = self.stacks if item.holder == "fixed" else []
-            for i, pointer in enumerate(words_in(data, self.word)):
-                slot = item.address + i * self.word
+            for slot, pointer in self.words_of(item, data):
                 if pointer < bases[0] or any(slot in stack for stack in stacks):
                     continue
-                declared = shape.declares(data, i * self.word, self.word)
+                declared = shape.declares(data, slot - item.address, self.word)
                 for target in self.objects_at([pointer]) if declared or not shape.exact else ():
                     (fields if declared else words).slots.append(slot)
                     (fields if declared else words).targets.append(target)
