@@ -84,6 +84,6 @@ struct snug_extent snug_item_at(const struct snug_space *space, snug_address sta
 {
     SNUG_ASSERT_LOCKED();
     SNUG_ASSERT(snug_is_start(space, start));
-    (void)snug_pace(4);
+    (void)snug_pace(5);
     return (struct snug_extent){start, start < space->end ? snug_search_end(space, start) : start};
 }

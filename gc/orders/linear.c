@@ -290,7 +290,7 @@ static void open_all_windows(void)
     SNUG_EACH_SPACE(space) {
         snug_open_window(space);
         for (struct snug_block *block = snug_block_of(space, space->base);
-             block <= snug_block_of(space, space->end) && snug_pace(1); block++) {
+             block <= snug_block_of(space, space->end) && snug_pace(2); block++) {
             block->unreached &= block->starts;
         }
     }
