@@ -157,6 +157,31 @@ void snug_port_describe_context(const void *context, struct snug_task_view *view
         (const uint32_t *)(exception + 1) + (!has_fp && exception->xpsr & XPSR_ALIGNER);
 }
 
+#if SNUG_CORTEX_M_FP_REGISTERS
+/* The processor skips up to two words above s0-s15 and FPSCR. They are scanned with the stack, so
+ * what they last held would stay alive. */
+__attribute__((used)) void *snug_port_switch(struct switch_frame *frame);
+void *snug_port_switch(struct switch_frame *frame)
+{
+    if (!(frame->exc_return & EXC_RETURN_NO_FP)) {
+        struct exception_frame *const exception =
+            (struct exception_frame *)((uint32_t *)(frame + 1) + FP_HALF_WORDS);
+        uint32_t *const fpscr = (uint32_t *)(exception + 1) + FP_HALF_WORDS;
+
+#ifndef __ARM_FEATURE_MVE
+        fpscr[1] = 0; /* the place of VPR */
+#endif
+        if (exception->xpsr & XPSR_ALIGNER) {
+            fpscr[2] = 0;
+        }
+    }
+    return snug_kernel_switch(frame);
+}
+#define SWITCH "bl snug_port_switch\n"
+#else
+#define SWITCH "bl snug_kernel_switch\n"
+#endif
+
 /* With r0 the lowest address in use, SAVE pushes the switch frame and the high half of the
  * floating-point registers; touching those also makes a lazy processor store the low half.
  * On the main stack, sp is lowered first, because a handler may arrive at any time.
@@ -213,7 +238,7 @@ void PendSV_Handler(void)
     __asm__(".syntax unified\n"
             SAVE
             "mov r4, lr\n"
-            "bl snug_kernel_switch\n"
+            SWITCH
             "mov r1, r4\n"
             RESTORE
             /* Only the stack and floating-point bits are the task's: the rest of EXC_RETURN

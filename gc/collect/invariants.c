@@ -1,4 +1,4 @@
-/* The named invariants as tests, for assertions. Firmware that is not checked links none of this. */
+/* The named invariants as tests, for assertions. Only host and checked builds link this. */
 #include "collect.h"
 
 #include "../heap/holes.h"
