@@ -32,13 +32,17 @@ static volatile uint32_t stopping;
 
 static void start_heap(void)
 {
-    static char region[HEAP_BYTES];
+    /* RISC-V code holds the addresses of statics rounded to 4 KiB, which would keep objects. */
+    enum {
+        MARGIN_BYTES = 2 * SNUG_OVERSHOOT_BYTES
+    };
+    static char region[MARGIN_BYTES + HEAP_BYTES + MARGIN_BYTES];
 
     memset(kept, 0, sizeof kept);
     memset(buffers, 0, sizeof buffers);
     ballast = NULL;
     stopping = false;
-    CHECK_EQ(snug_init(region, sizeof region), SNUG_OK);
+    CHECK_EQ(snug_init(region + MARGIN_BYTES, HEAP_BYTES), SNUG_OK);
     scrub_stack();
 }
 
@@ -99,7 +103,7 @@ static void take_and_drop(void *argument)
             CHECK(++refusals[taker] < 20 * ROUNDS);
             snug_task_sleep(1);
         }
-        snug_task_sleep(random % 3);
+        snug_task_sleep_holding(random % 3, waiting ? SNUG_NO_LOCALS : SNUG_ANY_LOCALS);
         drop_buffer(taker, size_bytes, random);
     }
 }

@@ -13,6 +13,7 @@ $(foreach name,pointers marking sliding minor pins resizing discarding exhaustio
 $(foreach name,races feature_races,$(call gc_test,$(name).c,$(HOSTS))$(eval \
     gc-$(name).sources += tests/gc/race.c))
 $(call gc_test,reports.c,host64)
+$(call gc_test,scheduler.c,host64 mps2-an385)
 $(call gc_test,stopping_checked.c,host64,checked)
 gc-stopping_checked.expect := (?s)allocation in an interrupt.*call from an interrupt.*snug: a pointer in pointer-free
 $(call gc_test,stopping.c,$(HOSTS))
