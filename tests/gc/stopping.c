@@ -2,7 +2,12 @@
  * and headers that a write past an object, or through a stale pointer, can reach. */
 #include "support.h"
 
+#include "detail/data.h"
 #include "heap/object.h"
+#include "orders/pool.h"
+#include "snug_idle.h"
+#include "snug_inspect.h"
+#include "snug_pool.h"
 #include "snug_walk.h"
 
 static void read_statistics(void)
@@ -93,9 +98,79 @@ static void a_header_with_an_impossible_type_stops(void)
     }
 }
 
+static void idle(void)
+{
+    (void)snug_idle();
+}
+
+static void idle_collection_stops_at_a_damaged_hole(void)
+{
+    *make_holes() = statics[0];
+    expect_trap(idle);
+}
+
+static void say_nothing(char letter)
+{
+    (void)letter;
+}
+
+static void take_a_census(void)
+{
+    snug_print_census(say_nothing);
+}
+
+static void inspection_stops_at_an_impossible_type(void)
+{
+    start_heap(2048);
+    *snug_header_of((uintptr_t)snug_bytes(4)) = SNUG_KIND_MASK;
+    expect_trap(take_a_census);
+}
+
+SNUG_POOL_TYPE(cell, struct node, next);
+
+static void pin_the_cell(void)
+{
+    (void)snug_pin(roots[0]);
+}
+
+static struct snug_slab *make_a_slab(void)
+{
+    start_heap(8192);
+    roots[0] = snug_new(cell);
+    return snug_pools.first->first;
+}
+
+static void a_damaged_slab_stops(void)
+{
+    make_a_slab()->pool = NULL;
+    expect_trap(snug_collect);
+    make_a_slab()->pool = NULL;
+    expect_trap(pin_the_cell);
+    make_a_slab()->next = (struct snug_slab *)statics;
+    expect_trap(snug_collect);
+
+    struct snug_slab *const slab = make_a_slab();
+    slab->next = slab;
+    expect_trap(snug_collect);
+}
+
+static void find_a_class(void)
+{
+    (void)snug_find_class("node", sizeof(struct node), 0);
+}
+
+static void a_class_whose_record_was_not_linked_stops(void)
+{
+    expect_trap(find_a_class);
+}
+
 int main(void)
 {
     RUN(a_damaged_list_of_holes_stops);
     RUN(a_header_with_an_impossible_type_stops);
+    RUN(idle_collection_stops_at_a_damaged_hole);
+    RUN(inspection_stops_at_an_impossible_type);
+    RUN(a_damaged_slab_stops);
+    RUN(a_class_whose_record_was_not_linked_stops);
     return check_summary();
 }
