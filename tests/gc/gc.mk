@@ -12,7 +12,7 @@ $(foreach name,pointers marking sliding minor pins resizing discarding exhaustio
     starting refusals mixing,$(call gc_test,$(name).c,$(gc_boards)))
 $(foreach name,races feature_races,$(call gc_test,$(name).c,$(HOSTS))$(eval \
     gc-$(name).sources += tests/gc/race.c))
-$(call gc_test,reports.c,host64)
+$(foreach name,reports giving_way between_slices,$(call gc_test,$(name).c,host64))
 $(call gc_test,scheduler.c,host64 mps2-an385)
 $(call gc_test,stopping_checked.c,host64,checked)
 gc-stopping_checked.expect := (?s)allocation in an interrupt.*call from an interrupt.*snug: a pointer in pointer-free
@@ -31,6 +31,8 @@ gc_variant = $(call program,gc-$1,tests/gc/$2)$(eval gc-$1.uses += gc_test)$(eva
 
 $(call gc_variant,bad-root,unusable_program.c,,host32)
 $(call gc_variant,too-many-types,unusable_program.c,-DTOO_MANY_TYPES,host32)
+$(call gc_variant,blank-type,unusable_program.c,-DBLANK_TYPE,host64)
+$(call gc_variant,blank-root,unusable_program.c,-DBLANK_ROOT,host64)
 $(call gc_variant,early-alloc,before_main.c,'-DFIRST_CALL=snug_alloc(64)',host64 mps2-an385)
 $(call gc_variant,early-new,before_main.c,'-DFIRST_CALL=snug_new(node)',host64)
 $(call gc_variant,early-try,before_main.c,'-DFIRST_CALL=snug_try_new(node)',host64)

@@ -2,6 +2,7 @@
  * heap that an interrupt changes while they print. */
 #include "support.h"
 
+#include "snug_banks.h"
 #include "snug_fixed.h"
 #include "snug_inspect.h"
 #include "snug_pool.h"
@@ -159,8 +160,37 @@ static void a_path_that_is_cut_while_it_is_printed_ends(void)
     EXPECT("-> ...");
 }
 
+static void a_refusal_names_the_kinds_of_memory(void)
+{
+    enum {
+        KINDS = SNUG_MEMORY_FAST | SNUG_MEMORY_EXTERNAL | 0x40
+    };
+
+    start();
+    snug_set_first_kinds(KINDS);
+    snug_explain_out_of_memory(output);
+    roots[0] = snug_bytes(5000);
+    CHECK(!snug_bytes_in(KINDS, 5000));
+    EXPECT("out of fast external memory of kinds 0x46");
+}
+
+static void a_snapshot_numbers_each_name_of_blocks_once(void)
+{
+    static const char *const names[] = {"lwip", "tls", "lwip"};
+
+    start();
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        CHECK(snug_malloc_named(40, names[i]));
+    }
+    snug_print_snapshot(output, "blocks");
+    EXPECT("tls");
+    EXPECT("lwip");
+    CHECK(!strstr(strstr(text(), "lwip") + 1, "lwip"));
+}
+
 int main(void)
 {
+    RUN(a_refusal_names_the_kinds_of_memory);
     RUN(a_slot_that_is_being_copied_needs_only_patience);
     RUN(a_fixed_block_in_the_way_is_named_once);
     RUN(a_word_in_a_scanned_range_is_named);
@@ -169,5 +199,6 @@ int main(void)
     RUN(a_snapshot_escapes_its_label_and_groups_its_roots);
     RUN(a_long_path_passes_leaves_and_ways_back);
     RUN(a_path_that_is_cut_while_it_is_printed_ends);
+    RUN(a_snapshot_numbers_each_name_of_blocks_once); /* last, since malloc keeps its heap */
     return check_summary();
 }

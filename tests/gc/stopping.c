@@ -154,6 +154,16 @@ static void a_damaged_slab_stops(void)
     expect_trap(snug_collect);
 }
 
+enum snug_status snug_malloc_start(void)
+{
+    return SNUG_NO_REGION;
+}
+
+static void a_heap_that_cannot_start_by_itself_stops(void)
+{
+    expect_trap(allocate_small);
+}
+
 static void find_a_class(void)
 {
     (void)snug_find_class("node", sizeof(struct node), 0);
@@ -166,6 +176,7 @@ static void a_class_whose_record_was_not_linked_stops(void)
 
 int main(void)
 {
+    RUN(a_heap_that_cannot_start_by_itself_stops);
     RUN(a_damaged_list_of_holes_stops);
     RUN(a_header_with_an_impossible_type_stops);
     RUN(idle_collection_stops_at_a_damaged_hole);

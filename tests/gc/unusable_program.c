@@ -35,6 +35,12 @@ TYPES_64(e);
 TYPES_64(f);
 TYPES_64(g);
 TYPES_64(h);
+#elif defined(BLANK_TYPE) /* as in RAM that the start-up code has only cleared */
+#define STATUS SNUG_BAD_SECTIONS
+__asm__(".pushsection snug_types, \"awR\"\n.zero 64\n.popsection");
+#elif defined(BLANK_ROOT)
+#define STATUS SNUG_BAD_SECTIONS
+__asm__(".pushsection snug_roots, \"awR\"\n.zero 24\n.popsection");
 #else
 #define STATUS SNUG_BAD_ROOT
 static struct __attribute__((packed, aligned(8))) {
