@@ -21,7 +21,7 @@ zephyr_linker_sources(RODATA sections.ld)
 zephyr_library_named(snug)
 file(GLOB heap_sources CONFIGURE_DEPENDS "${root}/gc/*.c")
 zephyr_library_sources(${heap_sources} "${root}/arch/cortex-m/heap_port.c"
-    "${root}/arch/whole_words.c" snug_zephyr.c allocators.c)
+    "${root}/arch/whole_words.c" snug_zephyr.c layout.c allocators.c)
 zephyr_library_compile_options(-std=gnu11)
 if("${KERNEL_VERSION_MAJOR}.${KERNEL_VERSION_MINOR}" VERSION_LESS 3.4)
     zephyr_library_compile_definitions(SNUG_ZEPHYR_INIT_HAS_DEVICE)

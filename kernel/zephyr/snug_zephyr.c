@@ -1,7 +1,8 @@
-/* Snug under Zephyr: the scheduler as the heap sees it, and the memory that the heap starts in.
+/* Snug under Zephyr: the scheduler as the heap sees it.
  *
- * The heap's lock is the scheduler's. Only meta-IRQ threads preempt that, so they are the
- * real-time ones. */
+ * The heap's lock is the scheduler's, which only meta-IRQ threads preempt. Zephyr should then
+ * return to the owner, but forgets to if an interrupt comes just as such a thread waits. So a
+ * collection also runs at the last meta-IRQ priority, and threads above that are real-time ones. */
 #include "zephyr_names.h"
 
 #include "snug_fixed.h"
@@ -10,11 +11,10 @@
 #ifdef CONFIG_USE_SWITCH
 #error "Snug cannot find a thread's registers with CONFIG_USE_SWITCH: set it to n"
 #endif
+#define COLLECTING_PRIORITY (K_HIGHEST_THREAD_PRIO + CONFIG_NUM_METAIRQ_PRIORITIES - 1)
 #if CONFIG_NUM_METAIRQ_PRIORITIES > 0
-_Static_assert(CONFIG_PRIORITY_CEILING >= K_HIGHEST_THREAD_PRIO + CONFIG_NUM_METAIRQ_PRIORITIES,
+_Static_assert(CONFIG_PRIORITY_CEILING > COLLECTING_PRIORITY,
                "raise CONFIG_PRIORITY_CEILING, or a mutex could make any thread a real-time one");
-_Static_assert(CONFIG_NUM_COOP_PRIORITIES > CONFIG_NUM_METAIRQ_PRIORITIES,
-               "raise CONFIG_NUM_COOP_PRIORITIES, or a meta-IRQ thread would break the lock");
 #endif
 
 enum {
@@ -22,16 +22,24 @@ enum {
     SAVED_REGISTERS = 8,   /* r4 to r11, which the thread's record holds */
 };
 
-extern char ram_start[] __asm__("_image_ram_start");
-extern char image_end[] __asm__("_image_ram_end");
-extern char ram_end[] __asm__("__kernel_ram_end");
 extern char interrupt_stack[] __asm__("z_interrupt_stacks");
-extern char tight_ram_start[] __asm__("__dtcm_start") __attribute__((weak));
-extern char tight_ram_end[] __asm__("__dtcm_end") __attribute__((weak));
 extern struct k_thread main_thread __asm__("z_main_thread");
 
 static struct k_thread *volatile owner;
 static unsigned depth;
+static int own_priority; /* the owner's, while `is_lifted` */
+static bool is_lifted;
+
+/* A change of priority lets even a cooperative thread be preempted. Unlocking takes that back. */
+static void set_priority(int priority)
+{
+    const unsigned key = irq_lock();
+
+    k_sched_lock();
+    k_thread_priority_set(owner, priority);
+    k_sched_unlock();
+    irq_unlock(key);
+}
 
 static void lock(void)
 {
@@ -60,6 +68,10 @@ static void lock(void)
 static void unlock(void)
 {
     if (--depth == 0 && owner) {
+        if (is_lifted) {
+            is_lifted = false;
+            set_priority(own_priority);
+        }
         owner = NULL;
         k_sched_unlock();
     }
@@ -109,10 +121,18 @@ static void list_tasks(snug_task_visitor *visit, void *context)
     }
 }
 
-/* The running thread's record still has the registers of its last switch. */
 static void on_collection(bool begins)
 {
-    for (size_t i = 0; begins && owner && i < SAVED_REGISTERS; i++) {
+    if (!begins || !owner) {
+        return;
+    }
+    if (CONFIG_NUM_METAIRQ_PRIORITIES > 0 && owner->base.prio > COLLECTING_PRIORITY) {
+        own_priority = k_thread_priority_get(owner);
+        is_lifted = true;
+        set_priority(COLLECTING_PRIORITY);
+    }
+    /* The running thread's record still has the registers of its last switch. */
+    for (size_t i = 0; i < SAVED_REGISTERS; i++) {
         ((volatile uint32_t *)&owner->callee_saved)[i] = 0;
     }
 }
@@ -122,7 +142,8 @@ static bool task_waiting(void)
 {
     for (const struct k_thread *thread = _kernel.threads; owner && thread;
          thread = thread->next_thread) {
-        if (thread->base.thread_state & _THREAD_QUEUED && thread->base.prio < owner->base.prio) {
+        if (thread != owner && thread->base.thread_state & _THREAD_QUEUED &&
+            thread->base.prio < (is_lifted ? own_priority : owner->base.prio)) {
             return true;
         }
     }
@@ -158,26 +179,6 @@ static bool find_queue(struct snug_span memory, bool is_block, struct snug_queue
     return found != NULL;
 }
 
-/* In place of arch/linker_symbols.c. */
-void snug_port_layout(struct snug_layout *layout)
-{
-    *layout = (struct snug_layout){
-        .region = {image_end, ram_end},
-        .data = {tight_ram_start, tight_ram_end},
-        .bss = {ram_start, image_end},
-    };
-#if CONFIG_SNUG_HEAP_BYTES > 0
-    static __noinit char region[CONFIG_SNUG_HEAP_BYTES];
-
-    layout->region = (struct snug_span){region, region + sizeof region};
-#endif
-}
-
-struct snug_span snug_port_libc_heap(void)
-{
-    return (struct snug_span){NULL, NULL};
-}
-
 static int start(INIT_PARAMETERS)
 {
     static const struct snug_scheduler scheduler = {
@@ -189,12 +190,11 @@ static int start(INIT_PARAMETERS)
         .find_queue = find_queue,
     };
     static struct snug_range skipped;
+    char *const stack = interrupt_stack + K_KERNEL_STACK_RESERVED;
 
     snug_set_scheduler(&scheduler);
     snug_malloc_adopt();
     /* Handlers hold only what is pinned, so all that this stack could add is stale words. */
-    return snug_add_skip(&skipped, interrupt_stack + K_KERNEL_STACK_RESERVED, CONFIG_ISR_STACK_SIZE)
-               ? 0
-               : -1;
+    return snug_add_skip(&skipped, stack, CONFIG_ISR_STACK_SIZE) ? 0 : -1;
 }
 SYS_INIT(start, PRE_KERNEL_1, 0);

@@ -99,9 +99,30 @@ static void main_keeps_nothing_once_it_has_ended(void)
     CHECK_EQ(snug_size(reveal(left_by_main)), 0);
 }
 
+static volatile bool has_run;
+
+static void note_running(void)
+{
+    has_run = true;
+    rtos_sleep(1000);
+}
+
+static void a_collection_keeps_the_priority_and_the_scheduler_lock(void)
+{
+    k_sched_lock();
+    rtos_start(0, "urgent", note_running, RTOS_HIGH);
+    snug_collect();
+    CHECK(!has_run);
+    CHECK_EQ(k_thread_priority_get(k_current_get()), PRIORITY(RTOS_MIDDLE));
+    k_sched_unlock();
+    CHECK(has_run);
+    rtos_stop(0);
+}
+
 static void after_main(void)
 {
     RUN(main_keeps_nothing_once_it_has_ended);
+    RUN(a_collection_keeps_the_priority_and_the_scheduler_lock);
     run_cases();
 }
 

@@ -1,12 +1,11 @@
 /* A stand-in for Zephyr on Cortex-M3: the names that Snug's module and tests rely on. Its threads
- * preempt each other, share time and block, and those of the highest priority are meta-IRQs. */
+ * preempt each other, share time and block, and those of the top priorities are meta-IRQs. */
 #ifndef SNUG_TESTS_ZEPHYR_KERNEL_H
 #define SNUG_TESTS_ZEPHYR_KERNEL_H
 
 #include "snug_port.h"
 
-#define CONFIG_NUM_METAIRQ_PRIORITIES 1
-#define CONFIG_NUM_COOP_PRIORITIES 16
+#define CONFIG_NUM_METAIRQ_PRIORITIES 2
 #define CONFIG_PRIORITY_CEILING (-1)
 #define CONFIG_ISR_STACK_SIZE 2048
 #define CONFIG_SNUG_HEAP_BYTES 65536
@@ -81,12 +80,14 @@ extern struct z_kernel {
 #define arch_irq_unlocked(key) ((key) == 0)
 #define k_is_in_isr() (snug_port_in_interrupt() != 0)
 #define k_is_pre_kernel() (!k_current_get())
+#define k_thread_priority_get(thread) ((int)(thread)->base.prio)
 #define k_thread_name_get(thread) ((thread)->name)
 #define k_thread_name_set(thread, text) ((thread)->name = (text))
 
 struct k_thread *k_thread_create(struct k_thread *thread, void *stack, size_t stack_bytes,
                                  void (*entry)(void *, void *, void *), void *first, void *second,
                                  void *third, int priority, uint32_t options, uint32_t delay);
+void k_thread_priority_set(struct k_thread *thread, int priority);
 void k_thread_abort(struct k_thread *thread);
 void k_thread_foreach_unlocked(void (*visit)(const struct k_thread *, void *), void *context);
 struct k_thread *k_current_get(void);

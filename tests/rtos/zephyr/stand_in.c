@@ -20,11 +20,16 @@ struct k_thread z_main_thread;
 static struct k_thread *volatile current;
 static uint32_t now, turns;
 
+/* Zephyr forgets which thread a meta-IRQ one preempted, if an interrupt comes just as that waits.
+ * Here it forgets whenever one sleeps. */
+static bool has_forgotten;
+
 /* Only a meta-IRQ thread outranks one that has locked the scheduler. */
 static int rank(const struct k_thread *thread)
 {
-    return thread->locks ? 2 * K_HIGHEST_THREAD_PRIO + (thread->base.prio > K_HIGHEST_THREAD_PRIO)
-                         : 2 * thread->base.prio;
+    return thread->locks && !has_forgotten
+               ? 2 * K_HIGHEST_THREAD_PRIO + (thread->base.prio > K_HIGHEST_THREAD_PRIO)
+               : 2 * thread->base.prio;
 }
 
 uint32_t *switcher_choose(uint32_t *context)
@@ -45,6 +50,7 @@ uint32_t *switcher_choose(uint32_t *context)
     }
     CHECK(best);
     current = best;
+    has_forgotten = false;
     return memcpy((uint32_t *)best->callee_saved.psp - SWITCHER_SAVED_WORDS,
                   best->callee_saved.r4_to_r11, sizeof best->callee_saved.r4_to_r11);
 }
@@ -104,6 +110,11 @@ struct k_thread *k_thread_create(struct k_thread *thread, void *stack, size_t st
     return thread;
 }
 
+void k_thread_priority_set(struct k_thread *thread, int priority)
+{
+    thread->base.prio = (int8_t)priority;
+}
+
 void k_thread_abort(struct k_thread *thread)
 {
     const uint32_t state = snug_port_mask();
@@ -135,6 +146,7 @@ int k_sleep(uint32_t ticks)
     const uint32_t state = snug_port_mask();
 
     current->wakes_at = now + ticks;
+    has_forgotten = current->base.prio == K_HIGHEST_THREAD_PRIO;
     wait_for(NULL);
     snug_port_restore(state);
     return 0;
