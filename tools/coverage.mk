@@ -46,7 +46,7 @@ coverage:
 FAULTS ?= 40
 SEED ?= 1
 $(call goal,plant-faults,plant FAULTS (40) random faults in a copy of gc/; list those that survive)
-plant-faults.packages := gcc-multilib
 plant-faults:
 	@tools/plant_faults.py --count $(FAULTS) --seed $(SEED) model \
-	    $(patsubst %@host32,%,$(filter gc-%@host32 fixed_%@host32 orders_%@host32,$(TESTS)))
+	    $(filter gc-% fixed_% orders_%,$(patsubst %@host64+counted,%,$(filter %+counted,$(filter-out \
+	    $(foreach option,$(heap_options),%+$(option)+counted),$(counted_runs)))))

@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-FOLDER = "build/host32+unoptimised"
+FOLDER = "build/host64+unoptimised"
 TIMEOUT_SECONDS = 60
 
 # Each is a pattern and what takes its place. The first drops a statement.
