@@ -193,8 +193,7 @@ static void copy_outward_slots(snug_word *slot, snug_word *end)
     copy_outward_words(slot, end);
 }
 
-/* Returns false if the bank holds cells, whose feature lists them all together. */
-static bool copy_outward(const struct bank_record *bank, snug_word *copies)
+static void copy_outward(const struct bank_record *bank, snug_word *copies)
 {
     static const struct snug_visitor copier = {.words = copy_outward_words,
                                                .slots = copy_outward_slots};
@@ -205,14 +204,11 @@ static bool copy_outward(const struct bank_record *bank, snug_word *copies)
     SNUG_EACH_ITEM(item, &bank->space, bank->space.base, bank->space.end) {
         const uint32_t header = *snug_header_of(item.from);
 
-        if (snug_kind(header) == SNUG_KIND_CELLS) {
-            return false;
-        }
+        SNUG_ASSERT(snug_kind(header) != SNUG_KIND_CELLS); /* a slab's link makes its bank needed */
         if (snug_holds_pointers(header)) {
             snug_visit_pointers(&copier, header, item.from, snug_data_end(item));
         }
     }
-    return true;
 }
 
 static void count_words_inside(const snug_word *word, const snug_word *end)
@@ -263,9 +259,10 @@ static void suspend(struct bank_record *bank)
     /* The dead need no copies, and features give up the memory that they keep in hand. */
     snug_expect_objects();
     (void)snug_collect_for(SNUG_THOROUGH, 0, 0);
-    if (is_needed(bank) || !copy_outward(bank, NULL)) {
+    if (is_needed(bank)) {
         return;
     }
+    copy_outward(bank, NULL);
 
     const size_t bytes = banks.count * sizeof(snug_word);
     struct snug_request request = {.data_bytes = bytes,
@@ -276,7 +273,7 @@ static void suspend(struct bank_record *bank)
 
     snug_word *const copies = snug_finish(snug_take_object(&request), bytes, request.kind);
     if (copies) {
-        (void)copy_outward(bank, copies);
+        copy_outward(bank, copies);
         bank->outward = (snug_address)copies;
         bank->holes = bank->space.holes;
         bank->space.holes = NULL;

@@ -93,7 +93,7 @@ static void visit_near(const struct snug_visitor *visitor, const snug_word *word
 }
 
 /* Whether one item of `space` covers the SNUG_OVERSHOOT_BYTES from `address`, and the next. */
-static bool is_spanned(const struct snug_space *space, snug_address address)
+static inline bool is_spanned(const struct snug_space *space, snug_address address)
 {
     const snug_address last = address + SNUG_OVERSHOOT_BYTES;
 

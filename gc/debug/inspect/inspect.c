@@ -36,26 +36,13 @@ void snug_mark_live(bool slide)
     snug_drain();
 }
 
-static void pass_over_words(const snug_word *from, const snug_word *to)
-{
-    (void)from, (void)to;
-}
-
 void snug_unmark_nodes(void)
 {
-    static const struct snug_visitor idler = {.words = pass_over_words};
-
     snug_end_collection(false);
     begin_marking_only();
     open_windows(false);
     snug_drain();
     open_windows(true);
-    /* Pools treat words differently until they have seen the roots go by. */
-    SNUG_EACH_FEATURE(feature) {
-        if (feature->hooks->cells && feature->hooks->roots) {
-            feature->hooks->roots(&idler);
-        }
-    }
 }
 
 void snug_mark_only(const struct snug_node *node)
