@@ -12,7 +12,7 @@ $(foreach name,pointers marking sliding minor pins resizing discarding exhaustio
     starting refusals mixing,$(call gc_test,$(name).c,$(gc_boards)))
 $(foreach name,races feature_races,$(call gc_test,$(name).c,$(HOSTS))$(eval \
     gc-$(name).sources += tests/gc/race.c))
-$(foreach name,reports giving_way between_slices,$(call gc_test,$(name).c,host64))
+$(foreach name,reports giving_way between_slices feature_misuse,$(call gc_test,$(name).c,host64))
 $(call gc_test,scheduler.c,host64 mps2-an385)
 $(call gc_test,stopping_checked.c,host64,checked)
 gc-stopping_checked.expect := (?s)allocation in an interrupt.*call from an interrupt.*snug: a pointer in pointer-free
