@@ -80,10 +80,25 @@ SNUG_STEP bool shape_by_type(const struct snug_type *types, struct snug_place *a
     return true;
 }
 
-/* The same for a short reference array or untyped object. */
+/* The slots of as many objects of a simple type, side by side, as one word has bits for. */
+SNUG_STEP uint32_t slots_of_array(const struct snug_type *type)
+{
+    uint32_t slots = (uint32_t)type->slots & ~SNUG_SCANS_OTHER_WORDS;
+
+    for (size_t words = type->size_bytes / sizeof(snug_word); words - 1 < 31; words *= 2) {
+        slots |= slots >> words;
+    }
+    return (slots & ~SNUG_SCANS_OTHER_WORDS) | (type->slots & SNUG_SCANS_OTHER_WORDS);
+}
+
+/* The same for a short reference array, untyped object, or array of a simple type. */
 SNUG_STEP bool shape_by_map(struct window window, struct snug_place *at, uint32_t header)
 {
-    if (header - SNUG_KIND_REFS >= SNUG_KIND_CELLS - SNUG_KIND_REFS) {
+    if (SNUG_LIKELY(header - SNUG_KIND_REFS < SNUG_KIND_CELLS - SNUG_KIND_REFS)) {
+        at->slots = header < SNUG_KIND_UNTYPED ? ~0U : SNUG_SCANS_OTHER_WORDS;
+    } else if ((header ^= SNUG_KIND_COMPOUND) - SNUG_KIND_DECLARED < snug_heap.simple_kinds) {
+        at->slots = slots_of_array(snug_numbered_type(snug_heap.types, header));
+    } else {
         return false;
     }
 
@@ -94,7 +109,6 @@ SNUG_STEP bool shape_by_map(struct window window, struct snug_place *at, uint32_
     const uint32_t bytes = (snug_port_leading_zeros(later | 1) + 1) * SNUG_GRANULE_BYTES;
 
     at->i = (intptr_t)(bytes / sizeof(snug_word)) - 2;
-    at->slots = header < SNUG_KIND_UNTYPED ? ~0U : SNUG_SCANS_OTHER_WORDS;
     return (uintptr_t)at->i < SNUG_SIMPLE_WORDS - 1;
 }
 

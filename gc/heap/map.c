@@ -114,10 +114,20 @@ struct snug_space *snug_space_of(snug_address address)
     return space;
 }
 
-snug_address snug_object_at(snug_address address)
+static SNUG_APART snug_address search_for_item(snug_address address)
 {
     const struct snug_space *const space = snug_space_of(address);
-    const snug_address item = space ? snug_start_of(space, address) : 0;
+
+    return space ? snug_start_of(space, address) : 0;
+}
+
+SNUG_FAST snug_address snug_object_at(snug_address address)
+{
+    const struct snug_space *const space = &snug_heap.space;
+    const snug_address item =
+        SNUG_LIKELY(snug_in_space(space, address) && snug_is_start(space, address))
+            ? address & -(snug_address)SNUG_GRANULE_BYTES
+            : search_for_item(address);
 
     return item && !snug_is_free(*snug_header_of(item) & ~SNUG_KIND_COMPOUND) ? item : 0;
 }
