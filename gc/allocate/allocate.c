@@ -210,12 +210,12 @@ SNUG_FAST void *snug_allocate(size_t data_bytes, uint32_t kind)
                : snug_finish(snug_bytes(data_bytes), data_bytes, kind);
 }
 
-void *snug_alloc(size_t size_bytes)
+SNUG_APART void *snug_alloc(size_t size_bytes)
 {
     return snug_allocate(size_bytes, SNUG_KIND_UNTYPED);
 }
 
-void *snug_refs(size_t count)
+SNUG_APART void *snug_refs(size_t count)
 {
     return snug_allocate(snug_array_bytes(0, count, sizeof(void *)), SNUG_KIND_REFS);
 }

@@ -31,7 +31,7 @@ static void free_object(snug_address start)
     }
 }
 
-bool snug_discard(void *pointer)
+SNUG_APART bool snug_discard(void *pointer)
 {
     const snug_address object = (snug_address)pointer;
 

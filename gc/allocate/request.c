@@ -110,7 +110,7 @@ static void *collect_locked(uintptr_t a, uintptr_t b, const void *stack_pointer)
     return NULL;
 }
 
-void snug_collect(void)
+SNUG_APART void snug_collect(void)
 {
     (void)snug_port_enter(0, 0, collect_locked);
 }

@@ -14,7 +14,7 @@ static struct snug_extent extent_of(snug_address object)
                                             : snug_end_of(snug_space_of(object), object)};
 }
 
-size_t snug_size(const void *pointer)
+SNUG_APART size_t snug_size(const void *pointer)
 {
     const snug_address address = (snug_address)pointer;
     const struct snug_cell found = snug_find(address);
@@ -161,7 +161,7 @@ static void *find_room(struct snug_cell found, size_t data_bytes, uint32_t kind)
                : snug_allocate(data_bytes, kind);
 }
 
-void *snug_resize(void *pointer, size_t size_bytes)
+SNUG_APART void *snug_resize(void *pointer, size_t size_bytes)
 {
     const snug_address object = (snug_address)pointer;
 

@@ -99,7 +99,7 @@ SNUG_FAST void *snug_allocate_in(size_t data_bytes, uint32_t kind, uint8_t kinds
     return kind == SNUG_KIND_BYTES ? object : snug_finish(object, data_bytes, kind);
 }
 
-struct snug_stats snug_stats_in(uint8_t kinds)
+SNUG_APART struct snug_stats snug_stats_in(uint8_t kinds)
 {
     const size_t overhead = SNUG_HEADER_BYTES + SNUG_GUARD_BYTES;
     struct snug_stats stats = snug_stats();

@@ -109,8 +109,8 @@ static bool overlaps_region(const struct snug_range *range, struct snug_span reg
     return (snug_address)region.from < range->to && range->from < (snug_address)region.to;
 }
 
-static enum snug_status append_bank(struct bank_record *bank, struct snug_span region,
-                                    uint8_t kinds)
+static SNUG_APART enum snug_status append_bank(struct bank_record *bank, struct snug_span region,
+                                               uint8_t kinds)
 {
     static const struct snug_hooks hooks = {
         .on = relink_for_reset, .events = SNUG_EVENT(RESET), .roots = show_outward};
@@ -141,8 +141,8 @@ static enum snug_status append_bank(struct bank_record *bank, struct snug_span r
     return SNUG_OK;
 }
 
-enum snug_status snug_add_bank(struct snug_bank *bank, void *region, size_t size_bytes,
-                               uint8_t kinds)
+SNUG_APART enum snug_status snug_add_bank(struct snug_bank *bank, void *region, size_t size_bytes,
+                                          uint8_t kinds)
 {
     const struct snug_span span = {region, (const void *)((snug_address)region + size_bytes)};
     enum snug_status status = snug_may_call() ? snug_check_region(span) : SNUG_BAD_CONTEXT;
@@ -151,11 +151,12 @@ enum snug_status snug_add_bank(struct snug_bank *bank, void *region, size_t size
         snug_lock();
         status = append_bank((struct bank_record *)bank, span, kinds);
         snug_unlock();
+        snug_erase_tracks();
     }
     return status;
 }
 
-void snug_set_first_kinds(uint8_t kinds)
+SNUG_APART void snug_set_first_kinds(uint8_t kinds)
 {
     snug_heap.space.kinds = kinds;
 }
@@ -305,12 +306,12 @@ static void *suspend_locked(uintptr_t bank, uintptr_t unused, const void *stack_
     return record && record->outward ? record : NULL;
 }
 
-bool snug_suspend_bank(struct snug_bank *bank)
+SNUG_APART bool snug_suspend_bank(struct snug_bank *bank)
 {
     return snug_may_call() && snug_port_enter((uintptr_t)bank, 0, suspend_locked);
 }
 
-bool snug_resume_bank(struct snug_bank *bank)
+SNUG_APART bool snug_resume_bank(struct snug_bank *bank)
 {
     struct bank_record *const record = snug_may_call() ? added_bank(bank) : NULL;
 

@@ -212,7 +212,7 @@ static struct snug_damage verify_slots(void)
     return damage_at(slot ? "a declared slot points into dead space" : NULL, slot);
 }
 
-bool snug_verify(struct snug_damage *damage)
+SNUG_APART bool snug_verify(struct snug_damage *damage)
 {
     struct snug_damage found = damage_at("the heap is not at rest", 0);
 

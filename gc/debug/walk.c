@@ -54,7 +54,7 @@ static void walk_items(bool (*visit)(const struct snug_item *, void *), void *co
     }
 }
 
-void snug_walk(bool (*visit)(const struct snug_item *item, void *context), void *context)
+SNUG_APART void snug_walk(bool (*visit)(const struct snug_item *item, void *context), void *context)
 {
     if (snug_may_call()) {
         snug_lock();
@@ -87,7 +87,7 @@ static bool note_pin_below_gap(const struct snug_item *item, void *context)
     return true;
 }
 
-size_t snug_pins_in_the_way(void **pins, size_t capacity)
+SNUG_APART size_t snug_pins_in_the_way(void **pins, size_t capacity)
 {
     struct pins_below_gaps found = {pins, capacity, 0, {0, 0}};
 

@@ -11,6 +11,10 @@ enum snug_status programs_start(void) __asm__("snug_malloc_start") __attribute__
 /* The C library's malloc defines this, so that its first call is as quick as any. */
 void snug_prepare_malloc(void) __attribute__((weak));
 
+enum {
+    SET_UP_STACK_WORDS = 40 /* with snug_port_enter's, more than laying out a space takes */
+};
+
 static size_t type_count(void)
 {
     return ((uintptr_t)snug_types_end - (uintptr_t)snug_first_type) / sizeof(struct snug_type);
@@ -97,7 +101,7 @@ static void insert_ranges(const struct snug_layout *layout)
     }
 }
 
-enum snug_status snug_init_with(const struct snug_layout *layout)
+static SNUG_APART enum snug_status start_heap(const struct snug_layout *layout)
 {
     const enum snug_status status = check_layout(layout);
 
@@ -135,7 +139,31 @@ enum snug_status snug_init_with(const struct snug_layout *layout)
     return SNUG_OK;
 }
 
-enum snug_status snug_init(void *region, size_t size_bytes)
+static void *clear_dead_stack(uintptr_t a, uintptr_t b, const void *stack_pointer)
+{
+    snug_word words[SET_UP_STACK_WORDS];
+
+    (void)a, (void)b, (void)stack_pointer;
+    for (volatile snug_word *word = words; word < words + SET_UP_STACK_WORDS; word++) {
+        *word = 0;
+    }
+    return NULL;
+}
+
+void snug_erase_tracks(void)
+{
+    (void)snug_port_enter(0, 0, clear_dead_stack); /* which fills the argument registers too */
+}
+
+SNUG_APART enum snug_status snug_init_with(const struct snug_layout *layout)
+{
+    const enum snug_status status = start_heap(layout);
+
+    snug_erase_tracks();
+    return status;
+}
+
+SNUG_APART enum snug_status snug_init(void *region, size_t size_bytes)
 {
     struct snug_layout layout;
 

@@ -154,7 +154,7 @@ static void begin_pin(snug_address object)
     snug_set_flag(object, SNUG_PINNED);
 }
 
-bool snug_pin(const void *pointer)
+SNUG_APART bool snug_pin(const void *pointer)
 {
     const snug_address address = (snug_address)pointer;
     const snug_address object = snug_object_at(address);
@@ -198,7 +198,7 @@ static void end_pin_if_idle(snug_address object)
     snug_port_restore(interrupts);
 }
 
-bool snug_unpin(const void *pointer)
+SNUG_APART bool snug_unpin(const void *pointer)
 {
     const snug_address address = (snug_address)pointer;
     const snug_address object = snug_object_at(address);

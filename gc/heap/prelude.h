@@ -14,6 +14,8 @@
 #else
 #define SNUG_STEP static __attribute__((unused))
 #endif
+/* Public functions stay apart too. Link-time optimisation would put their addresses in the caller's
+ * frame, where they would keep objects. */
 #define SNUG_APART __attribute__((noinline))
 
 /* Firmware is built for size, which would halve the speed of the few loops that matter. So the

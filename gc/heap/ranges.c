@@ -49,24 +49,24 @@ static bool add(struct snug_range *range, snug_address from, size_t bytes, enum 
     return ok;
 }
 
-bool snug_add_roots(struct snug_range *range, void *slots, size_t count)
+SNUG_APART bool snug_add_roots(struct snug_range *range, void *slots, size_t count)
 {
     return (snug_address)slots % sizeof(void *) == 0 &&
            add(range, (snug_address)slots, snug_array_bytes(0, count, sizeof(void *)),
                SNUG_USE_ROOTS);
 }
 
-bool snug_add_scan(struct snug_range *range, const void *from, size_t size_bytes)
+SNUG_APART bool snug_add_scan(struct snug_range *range, const void *from, size_t size_bytes)
 {
     return add(range, (snug_address)from, size_bytes, SNUG_USE_SCAN);
 }
 
-bool snug_add_skip(struct snug_range *range, const void *from, size_t size_bytes)
+SNUG_APART bool snug_add_skip(struct snug_range *range, const void *from, size_t size_bytes)
 {
     return add(range, (snug_address)from, size_bytes, SNUG_USE_SKIP);
 }
 
-void snug_remove_range(struct snug_range *range)
+SNUG_APART void snug_remove_range(struct snug_range *range)
 {
     if (!snug_may_call()) {
         return;

@@ -35,7 +35,7 @@ bool snug_ask_hook(const struct snug_request *request, unsigned round)
     return retry;
 }
 
-void snug_on_out_of_memory(snug_out_of_memory_hook *hook)
+SNUG_APART void snug_on_out_of_memory(snug_out_of_memory_hook *hook)
 {
     snug_heap.out_of_memory = hook;
 }

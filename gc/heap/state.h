@@ -149,4 +149,8 @@ SNUG_INLINE void snug_touch(snug_address address)
  * is NULL. Returns whether there is a heap now. */
 bool snug_start_by_itself(enum snug_status (*fallback)(void));
 
+/* Clears the stack that laying out a space has used. The program's main loop is likely to lie there
+ * next, and an address left in its frame would keep an object for ever. */
+void snug_erase_tracks(void);
+
 #endif

@@ -15,7 +15,7 @@ void snug_count_space(const struct snug_space *space, struct snug_stats *stats)
     }
 }
 
-struct snug_stats snug_stats(void)
+SNUG_APART struct snug_stats snug_stats(void)
 {
     struct snug_stats stats;
 

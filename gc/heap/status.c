@@ -1,7 +1,7 @@
 /* The reasons why a heap cannot start, in words. */
 #include "prelude.h"
 
-const char *snug_status_text(enum snug_status status)
+SNUG_APART const char *snug_status_text(enum snug_status status)
 {
     switch (status) {
     case SNUG_OK:

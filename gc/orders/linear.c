@@ -376,7 +376,7 @@ static void *linearise_locked(uintptr_t first, uintptr_t result, const void *sta
     return NULL;
 }
 
-struct snug_linear_result snug_linearise(const void *first)
+SNUG_APART struct snug_linear_result snug_linearise(const void *first)
 {
     struct snug_linear_result result = {0, 0, false};
 

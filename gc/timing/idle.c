@@ -274,12 +274,12 @@ static bool is_too_soon(void)
            granules * SNUG_GRANULE_BYTES + snug_field_bytes(header) >= due_below_bytes();
 }
 
-bool snug_idle(void)
+SNUG_APART bool snug_idle(void)
 {
     return snug_may_call() && !is_too_soon() && snug_port_enter(0, 0, idle_step);
 }
 
-void snug_set_idle(size_t move_budget_bytes, bool (*work_waiting)(void))
+SNUG_APART void snug_set_idle(size_t move_budget_bytes, bool (*work_waiting)(void))
 {
     if (snug_may_call()) {
         lock_for_idle();

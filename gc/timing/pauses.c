@@ -55,7 +55,7 @@ static void count_pauses(struct snug_stats *stats)
         (uint16_t)(elapsed ? (uint32_t)collecting * 1000 / (uint32_t)elapsed : 0);
 }
 
-void snug_time_pauses(uint32_t (*now)(void))
+SNUG_APART void snug_time_pauses(uint32_t (*now)(void))
 {
     static const struct snug_hooks hooks = {.on = time_collection,
                                             .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(END),

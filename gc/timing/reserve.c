@@ -18,7 +18,7 @@ static bool try_add(struct snug_reserve *reserve, void *buffer)
     return added;
 }
 
-bool snug_reserve_fill(struct snug_reserve *reserve)
+SNUG_APART bool snug_reserve_fill(struct snug_reserve *reserve)
 {
     /* Bounded, so that a handler which takes as fast as this fills cannot keep the task here. */
     for (size_t i = 0; i < reserve->capacity && reserve->count < reserve->capacity; i++) {
@@ -34,7 +34,7 @@ bool snug_reserve_fill(struct snug_reserve *reserve)
     return true;
 }
 
-void *snug_reserve_take(struct snug_reserve *reserve)
+SNUG_APART void *snug_reserve_take(struct snug_reserve *reserve)
 {
     void *buffer = NULL;
     const uint32_t state = snug_port_mask();
@@ -51,7 +51,7 @@ void *snug_reserve_take(struct snug_reserve *reserve)
     return buffer;
 }
 
-void snug_reserve_drain(struct snug_reserve *reserve)
+SNUG_APART void snug_reserve_drain(struct snug_reserve *reserve)
 {
     while (reserve->count > 0) {
         const void *const buffer = snug_reserve_take(reserve);

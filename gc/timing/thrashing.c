@@ -64,7 +64,7 @@ static void watch_for_thrashing(enum snug_event event)
     }
 }
 
-void snug_on_thrashing(snug_thrashing_hook *hook)
+SNUG_APART void snug_on_thrashing(snug_thrashing_hook *hook)
 {
     static const struct snug_hooks hooks = {.on = watch_for_thrashing,
                                             .events = SNUG_EVENT(END) | SNUG_EVENT(RESUME)};

@@ -33,7 +33,7 @@ static SNUG_FAST void feed_watchdog(enum snug_event event)
     }
 }
 
-void snug_on_collecting(void (*feed)(void))
+SNUG_APART void snug_on_collecting(void (*feed)(void))
 {
     static const struct snug_hooks hooks = {
         .on = feed_watchdog, .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(POLL) | SNUG_EVENT(END)};

@@ -84,7 +84,7 @@ SNUG_FAST struct snug_finaliser *snug_add_finaliser(void *object, void (*finalis
     return finaliser;
 }
 
-bool snug_cancel_finaliser(struct snug_finaliser *finaliser)
+SNUG_APART bool snug_cancel_finaliser(struct snug_finaliser *finaliser)
 {
     if (!finaliser || !snug_may_call()) {
         return false;
@@ -148,17 +148,17 @@ static size_t run_due_finalisers(bool collects)
     return ran;
 }
 
-size_t snug_run_finalisers(void)
+SNUG_APART size_t snug_run_finalisers(void)
 {
     return run_due_finalisers(snug_watches.added_bytes > snug_watches.allowance_bytes);
 }
 
-size_t snug_finalise_now(void)
+SNUG_APART size_t snug_finalise_now(void)
 {
     return run_due_finalisers(true);
 }
 
-void snug_on_finalisers_due(void (*wake)(void))
+SNUG_APART void snug_on_finalisers_due(void (*wake)(void))
 {
     if (snug_may_call() && !snug_slices_refuse("finalisers")) {
         snug_lock();

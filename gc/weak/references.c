@@ -8,7 +8,7 @@ struct snug_weak {
     struct snug_watch watch;
 };
 
-struct snug_weak *snug_weak(const void *target)
+SNUG_APART struct snug_weak *snug_weak(const void *target)
 {
     if (!snug_may_call() ||
         (!snug_watches.feature.hooks && snug_slices_refuse("weak references"))) {
@@ -40,7 +40,7 @@ struct snug_weak *snug_weak(const void *target)
 }
 
 /* One load needs no lock: once the target is in a register, that keeps and pins it. */
-void *snug_weak_get(const struct snug_weak *weak)
+SNUG_APART void *snug_weak_get(const struct snug_weak *weak)
 {
     return weak ? *(void *const volatile *)&weak->watch.target : NULL;
 }

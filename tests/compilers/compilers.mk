@@ -75,6 +75,8 @@ compilers_test = $(call program,compilers_$1,$2)$(eval compilers_$1.uses += chec
 
 $(call compilers_test,allocating,tests/compilers/allocating.c,, \
     mps2-an385+lto mps2-an385+clang+lto microbit+Os+lto microbit+clang+Os)
+$(call compilers_test,left_behind,tests/compilers/left_behind.c,, \
+    mps2-an385 mps2-an385+lto mps2-an385+clang+lto microbit microbit+Os+lto virt)
 $(call compilers_test,user_code,tests/sweep/user_code.c,kernel sweep,microbit+Os+lto microbit+clang+Os)
 $(call compilers_test,allocation,tests/sweep/allocation.c,kernel sweep,mps2-an385+lto mps2-an385+clang+lto)
 $(call compilers_test,words,tests/compilers/whole_words.c,,microbit mps2-an385 mps2-an385+newlib \

@@ -269,7 +269,7 @@ static void *move_all_locked(uintptr_t only_if_due, uintptr_t unused, const void
     return NULL;
 }
 
-void snug_checked_shake(void)
+SNUG_APART void snug_checked_shake(void)
 {
     (void)snug_port_enter(false, 0, move_all_locked);
 }
@@ -279,7 +279,7 @@ void snug_checked_stress_point(void)
     (void)snug_port_enter(true, 0, move_all_locked);
 }
 
-void snug_checked_stress(unsigned period)
+SNUG_APART void snug_checked_stress(unsigned period)
 {
     stress_period = period;
 }

@@ -140,7 +140,7 @@ static bool print_whole_census(uintptr_t unused)
     return true;
 }
 
-void snug_print_census(snug_output *output)
+SNUG_APART void snug_print_census(snug_output *output)
 {
     (void)snug_inspect(output, print_whole_census, 0);
 }

@@ -101,7 +101,7 @@ static bool draw_spaces(uintptr_t shape)
     return true;
 }
 
-void snug_print_map(snug_output *output, uint8_t columns, uint8_t rows)
+SNUG_APART void snug_print_map(snug_output *output, uint8_t columns, uint8_t rows)
 {
     (void)snug_inspect(output, draw_spaces, (columns ? columns : 1U) << 8 | (rows ? rows : 1U));
 }

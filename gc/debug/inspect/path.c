@@ -245,12 +245,12 @@ static bool print_path_or_why_not(uintptr_t pointer)
     return true;
 }
 
-void snug_print_path(snug_output *output, const void *pointer)
+SNUG_APART void snug_print_path(snug_output *output, const void *pointer)
 {
     (void)snug_inspect(output, print_path_or_why_not, (uintptr_t)pointer);
 }
 
-bool snug_check_dead(snug_output *output, const void *pointer)
+SNUG_APART bool snug_check_dead(snug_output *output, const void *pointer)
 {
     return snug_inspect(output, print_path_if_kept, (uintptr_t)pointer);
 }

@@ -48,7 +48,7 @@ static bool print_all_pins(uintptr_t unused)
     return true;
 }
 
-void snug_print_pins(snug_output *output)
+SNUG_APART void snug_print_pins(snug_output *output)
 {
     (void)snug_inspect(output, print_all_pins, 0);
 }
@@ -251,7 +251,7 @@ static bool explain_refusal(uintptr_t data_bytes)
     return true;
 }
 
-void snug_print_out_of_memory(snug_output *output, size_t size_bytes)
+SNUG_APART void snug_print_out_of_memory(snug_output *output, size_t size_bytes)
 {
     (void)snug_inspect(output, explain_refusal, size_bytes);
 }
@@ -264,7 +264,7 @@ static bool explain_and_refuse(size_t size_bytes)
     return false;
 }
 
-void snug_explain_out_of_memory(snug_output *output)
+SNUG_APART void snug_explain_out_of_memory(snug_output *output)
 {
     refusal_output = output;
     snug_on_out_of_memory(explain_and_refuse);
