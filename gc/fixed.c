@@ -1,4 +1,5 @@
 /* Fixed blocks, and what malloc is made of. */
+/* NOLINTBEGIN(bugprone-suspicious-include): one unit for the folder */
 #include "fixed/allocate.c"
 #include "fixed/chunks.c"
 #include "fixed/free.c"
@@ -6,3 +7,4 @@
 #include "fixed/hooks.c"
 #include "fixed/resize.c"
 #include "fixed/share.c"
+/* NOLINTEND(bugprone-suspicious-include) */

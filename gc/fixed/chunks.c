@@ -226,6 +226,7 @@ SNUG_STEP uint32_t granules_below(const struct snug_bins *bins, snug_address edg
                : 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): once, since the second join holds the lock */
 static SNUG_APART bool refuse_to_join(snug_address block)
 {
     if (!snug_heap.lock_depth) {
@@ -234,6 +235,7 @@ static SNUG_APART bool refuse_to_join(snug_address block)
     return false;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): once, since the second join holds the lock */
 SNUG_FAST bool snug_join(snug_address block, struct snug_bins *bins)
 {
     /* The rotation takes a misaligned address far out of range. */

@@ -12,6 +12,11 @@
 #include "../heap/request.h"
 #include "../snug_fixed.h"
 
+/* These builds do more with each block than the short ways do. */
+enum {
+    SNUG_HAS_SHORT_WAYS = SNUG_CHECKED + SNUG_WIPE == 0
+};
+
 struct snug_block_state {
     struct snug_feature feature;
 

@@ -31,6 +31,7 @@ uint32_t snug_expect_object(snug_address pointer)
     return SNUG_KIND_FREE;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): once, since the second join holds the lock */
 void snug_give_back(const struct snug_space *space, snug_address from, snug_address to)
 {
     SNUG_ASSERT_LOCKED();
@@ -84,6 +85,7 @@ bool snug_catch_up(void)
     return true;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): once, since the second join holds the lock */
 void snug_free_any_block(snug_address block)
 {
     const struct snug_space *const space = snug_space_of_block(block);
@@ -113,7 +115,7 @@ void snug_free_carefully(snug_address block)
 {
     bool is_done = !block;
 
-    if (!SNUG_CHECKED && !SNUG_WIPE && block && snug_lock_is_free()) {
+    if (SNUG_HAS_SHORT_WAYS && block && snug_lock_is_free()) {
         is_done = snug_lock_briefly() && snug_join(block, &snug_blocks.bins);
         snug_unlock_briefly();
     }

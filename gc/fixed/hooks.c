@@ -17,7 +17,7 @@ void snug_open_bins(void)
 {
     const uint32_t interrupts = snug_port_mask();
 
-    if (!SNUG_CHECKED && !SNUG_WIPE && !snug_heap.scheduler && !snug_heap.lock_depth &&
+    if (SNUG_HAS_SHORT_WAYS && !snug_heap.scheduler && !snug_heap.lock_depth &&
         snug_blocks.otherwise && !snug_blocks.deferred && !snug_blocks.lent.to) {
         snug_blocks.bins.clears = snug_heap.obtain != NULL;
         snug_heap.may_skip_lock = snug_heap.space.bins != NULL;

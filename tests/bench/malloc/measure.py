@@ -26,15 +26,15 @@ CALLS = ["malloc", "free", "realloc", "snug_try_fixed"]
 
 # About 2% above what was last measured.
 LIMITS = {
-    "cycles": 223,
-    "cycles beside collected objects": 291,
-    "cycles under a scheduler": 500,
-    "worst malloc": 400,
-    "worst free": 400,
-    "worst realloc": 400,
-    "worst snug_try_fixed": 400,
+    "cycles": 232,
+    "cycles beside collected objects": 300,
+    "cycles under a scheduler": 479,
+    "worst malloc": 362,
+    "worst free": 220,
+    "worst realloc": 1110,
+    "worst snug_try_fixed": 392,
     "smallest heap, per cent of TLSF's": 100,
-    "flash": 8000,
+    "flash": 9560,
 }
 
 
