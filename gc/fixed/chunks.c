@@ -32,15 +32,27 @@ SNUG_STEP bool share_a_bin(uint32_t smaller, uint32_t larger)
     return ((smaller ^ larger) | (COARSE_GRANULES - 1)) < smaller;
 }
 
+/* An argument would cost every caller cycles. */
+static SNUG_APART __attribute__((noreturn, cold)) void stop_at_damaged_link(void)
+{
+    snug_damaged(0);
+}
+
 SNUG_STEP void unlink_chunk(struct snug_bins *bins, struct snug_chunk *chunk)
 {
     struct snug_chunk *const next = chunk->next;
     struct snug_chunk **const link = chunk->link;
     const uintptr_t offset = (uintptr_t)link - (uintptr_t)bins->first;
 
-    SNUG_ASSERT(*link == chunk);
+    /* An overrun or a stale pointer may have changed either link, so each must lead back. */
+    if (SNUG_UNLIKELY(*link != chunk)) {
+        stop_at_damaged_link();
+    }
     *link = next;
     if (SNUG_LIKELY(next)) {
+        if (SNUG_UNLIKELY(next->link != &chunk->next)) {
+            stop_at_damaged_link();
+        }
         next->link = link;
     } else if (SNUG_LIKELY(offset < sizeof bins->first)) {
         bins->filled ^= snug_port_top_bit_right(offset / sizeof(void *));
@@ -200,11 +212,9 @@ SNUG_STEP uint32_t granules_above(snug_address edge)
     const uint32_t granules = *snug_header_of(edge) - SNUG_KIND_FIXED_FREE;
 
     if (granules > SNUG_FIELD_MASK ||
-        SNUG_UNLIKELY(!snug_chunk_below(edge + (size_t)granules * SNUG_GRANULE_BYTES)->footer)) {
+        SNUG_UNLIKELY(snug_chunk_below(edge + (size_t)granules * SNUG_GRANULE_BYTES)->footer +
+                      granules)) {
         return 0;
-    }
-    if (!granules) {
-        __builtin_unreachable();
     }
     return granules;
 }
@@ -246,7 +256,7 @@ SNUG_FAST bool snug_join(snug_address block, struct snug_bins *bins)
     SNUG_OPAQUE(unit);
     if (SNUG_UNLIKELY(unit >= bins->units || !has_start(bins, block) ||
                       (granules = *snug_header_of(block) - SNUG_KIND_FIXED_SCANNED) >
-                          SNUG_FIELD_MASK)) {
+                          (bins->units - unit) * UNIT_GRANULES)) {
         return refuse_to_join(block);
     }
     SNUG_OPAQUE(block);

@@ -48,6 +48,12 @@ SNUG_INLINE struct snug_extent snug_fixed_extent(snug_address item)
     return (struct snug_extent){item, item + snug_field_bytes(*snug_header_of(item))};
 }
 
+/* False only if the header of `item` is damaged. */
+SNUG_INLINE bool snug_ends_in_space(const struct snug_space *space, snug_address item)
+{
+    return snug_field_bytes(*snug_header_of(item)) - 1 < space->end - item;
+}
+
 SNUG_INLINE struct snug_chunk *snug_chunk_below(snug_address end)
 {
     return (struct snug_chunk *)end - 1;

@@ -12,7 +12,7 @@ struct snug_space *snug_space_of_block(snug_address block)
     struct snug_space *const space = snug_space_of(block);
 
     return space && block % SNUG_UNIT_BYTES == 0 && (is_lent || snug_is_start(space, block)) &&
-                   snug_is_in_use(*snug_header_of(block))
+                   snug_is_in_use(*snug_header_of(block)) && snug_ends_in_space(space, block)
                ? space
                : NULL;
 }

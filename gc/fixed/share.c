@@ -26,9 +26,13 @@ static snug_address next_fixed_item(const struct snug_space *space, snug_address
         if (at == space->end || !snug_pace(3)) {
             return space->end;
         }
-        if (snug_is_fixed(*snug_header_of(at))) {
-            return at;
+        if (!snug_is_fixed(*snug_header_of(at))) {
+            continue;
         }
+        if (!snug_ends_in_space(space, at) || !snug_is_start(space, snug_fixed_extent(at).to)) {
+            snug_damaged(at);
+        }
+        return at;
     }
 }
 
