@@ -4,7 +4,7 @@
 #include "fixed/chunks.c"
 #include "fixed/free.c"
 #include "fixed/headroom.c"
-#include "fixed/hooks.c"
 #include "fixed/resize.c"
+#include "fixed/room.c"
 #include "fixed/share.c"
 /* NOLINTEND(bugprone-suspicious-include) */

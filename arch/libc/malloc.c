@@ -36,25 +36,119 @@ static bool is_power_of_two(size_t value)
     return value && !(value & (value - 1));
 }
 
-/* snug_init calls this. */
+/* ---- What the heap calls; see heap/features.h ---- */
+
+/* NULL while malloc has the whole heap to itself. */
+static const struct sharing {
+    snug_block_source *obtain;
+    void *(*resize)(void *block, size_t size);
+} * sharing;
+
+MALLOC_ENTRY void snug_share_with_malloc(void)
+{
+    static const struct sharing ways = {snug_obtain_elsewhere, snug_fixed_resize};
+
+    sharing = &ways;
+    snug_share_blocks();
+}
+
+/* Makes all of a fresh heap one chunk. */
 MALLOC_ENTRY void snug_prepare_malloc(void)
 {
-    snug_lock();
-    (void)snug_grow(&snug_heap.space, SNUG_LEAST_CHUNK_BYTES, 1, snug_heap.space.end);
-    snug_unlock();
+    struct snug_space *const space = &snug_heap.space;
+    const snug_address from = snug_first_unit(space->base);
+    const snug_address to = snug_last_unit(space);
+
+    if (!SNUG_HAS_SHORT_WAYS) {
+        snug_lock();
+        snug_share_with_malloc();
+        (void)snug_grow(space, SNUG_LEAST_CHUNK_BYTES, 1, space->end);
+        snug_unlock();
+        return;
+    }
+    snug_clear((snug_address)&snug_blocks, (snug_address)(&snug_blocks + 1));
+    if (from + SNUG_LEAST_CHUNK_BYTES <= to) {
+        /* What is left at either end is of no use to a block, so it is not listed. */
+        space->holes = NULL;
+        snug_set_fixed_header(space->base, from, SNUG_KIND_FREE);
+        snug_set_fixed_header(to, space->end, SNUG_KIND_FREE);
+        snug_set_start(space, to);
+        snug_start_bins(space, &snug_blocks.bins);
+        snug_blocks.bins.gap.from = to;
+        snug_blocks.held_bytes = to - from;
+        (void)snug_lock_blocks();
+        snug_give_back(space, from, to);
+        snug_unlock_blocks();
+    }
 }
 
-static void *allocate(size_t size)
+MALLOC_ENTRY void snug_count_for_malloc(struct snug_stats *stats)
 {
-    return or_no_memory(snug_malloc_slowly(size, allocate));
+    if (!snug_blocks.feature.hooks) {
+        snug_count_chunks(stats);
+    }
 }
 
-MALLOC_ENTRY void *malloc(size_t size)
+/* When the chunks have too little. */
+static void *obtain_otherwise(size_t size, uint32_t kind)
 {
-    return snug_malloc_or(size, allocate);
+    struct snug_request request; /* the hook needs only these two members */
+    void *block = NULL;
+
+    request.data_bytes = size;
+    request.kinds = 0;
+    for (unsigned round = 0; !sharing; round++) {
+        if (size >= snug_heap.space.end - snug_heap.space.base || snug_port_in_interrupt() ||
+            !snug_ask_hook(&request, round) || (block = snug_obtain_block(size, kind, NULL))) {
+            return or_no_memory(block);
+        }
+    }
+    return or_no_memory(sharing->obtain(size, kind));
 }
 
-MALLOC_ENTRY void free(void *block)
+MALLOC_ENTRY void *snug_malloc_refused(size_t size)
+{
+    return obtain_otherwise(size, SNUG_KIND_FIXED_SCANNED);
+}
+
+/* ---- The family ---- */
+
+/* Lets malloc and free skip the lock, if nothing stands in the way. snug_lock ends that. */
+static SNUG_APART void *open_bins_and_allocate(size_t size)
+{
+    if (!snug_heap.permanent) {
+        snug_malloc_adopt();
+    }
+
+    const uint32_t interrupts = snug_port_mask();
+    if (SNUG_HAS_SHORT_WAYS && !snug_heap.scheduler && !snug_heap.lock_depth &&
+        !snug_blocks.deferred) {
+        snug_heap.open_bins = snug_heap.space.bins;
+    }
+    snug_port_restore(interrupts);
+    return snug_heap.open_bins && !snug_port_in_interrupt()
+               ? snug_take_block(size, &snug_blocks.bins)
+               : snug_obtain_block(size, SNUG_KIND_FIXED_SCANNED, obtain_otherwise);
+}
+
+static SNUG_FAST void *allocate(size_t size)
+{
+    return SNUG_LIKELY(snug_heap.scheduler && snug_heap.permanent)
+               ? snug_obtain_block(size, SNUG_KIND_FIXED_SCANNED, obtain_otherwise)
+               : open_bins_and_allocate(size);
+}
+
+MALLOC_ENTRY SNUG_FAST void *malloc(size_t size)
+{
+    struct snug_bins *const bins = snug_heap.open_bins;
+
+    if (SNUG_LIKELY(bins && !snug_port_in_interrupt())) {
+        return snug_take_block(size, bins);
+    }
+    return allocate(size);
+}
+
+MALLOC_ENTRY SNUG_FAST void free(void *block)
 {
     snug_free_inline(block);
 }
@@ -81,9 +175,8 @@ MALLOC_ENTRY void *realloc(void *block, size_t size)
         free(block);
         return NULL;
     }
-    block = snug_fixed_resize(block, size);
-    snug_open_bins();
-    return or_no_memory(block);
+    return or_no_memory(sharing ? sharing->resize(block, size)
+                                : snug_resize_block(block, size, obtain_otherwise));
 }
 
 MALLOC_ENTRY void *memalign(size_t alignment, size_t size)

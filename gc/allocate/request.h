@@ -32,6 +32,8 @@ SNUG_INLINE void snug_expect_objects(void)
     SNUG_ASSERT_LOCKED();
     if (!snug_heap.obtain) {
         snug_heap.obtain = snug_obtain;
+        snug_heap.allocate = snug_allocate_locked;
+        snug_expect_sharing();
         snug_notify(SNUG_ON_OBJECTS);
     }
 }

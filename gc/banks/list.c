@@ -127,6 +127,7 @@ static SNUG_APART enum snug_status append_bank(struct bank_record *bank, struct 
     if (snug_slices_refuse("banks")) {
         return SNUG_NOT_WITH_SLICES;
     }
+    snug_expect_sharing();
     (void)snug_attach(&banks.feature, sizeof banks, &hooks);
     snug_heap.bank_loops = &loops;
     snug_clear((snug_address)bank, (snug_address)(bank + 1));

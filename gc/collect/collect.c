@@ -16,6 +16,7 @@ void snug_begin_collection(enum snug_effort effort)
 {
     SNUG_ASSERT_LOCKED();
     SNUG_ASSERT(!snug_is_collecting());
+    snug_expect_sharing();
     snug_withdraw_run();
     snug_heap.phase = SNUG_MARKING;
     snug_heap.effort = (uint8_t)effort;

@@ -1,12 +1,58 @@
 /* Allocating a block: from a chunk, then from a hole, after collections, and from the headroom. */
 #include "fixed.h"
 
+struct snug_block_state snug_blocks;
+
 struct block_request {
     struct snug_request request;
     size_t alignment;
     size_t padded_bytes; /* with room to align it */
     uint32_t slides;     /* before the request */
 };
+
+bool snug_lock_blocks(void)
+{
+    const bool may = snug_lock_briefly();
+
+    if (may && (snug_blocks.deferred || snug_blocks.lent.to)) {
+        (void)snug_catch_up();
+    }
+    return may;
+}
+
+void snug_unlock_blocks(void)
+{
+    snug_unlock_briefly();
+}
+
+/* A stale pointer in a scanned block would keep an object. */
+SNUG_STEP void *clear_if_scanned(void *block, uint32_t kind)
+{
+    return !SNUG_CHECKED && snug_blocks.bins.clear && kind >= SNUG_KIND_FIXED_SCANNED
+               ? snug_blocks.bins.clear(block)
+               : block;
+}
+
+SNUG_FAST void *snug_obtain_block(size_t data_bytes, uint32_t kind, snug_block_source *otherwise)
+{
+    if (!SNUG_CHECKED && SNUG_LIKELY(!((uint8_t)kind | snug_port_in_interrupt()))) {
+        for (bool may = snug_lock_briefly(); SNUG_LIKELY(may); may = snug_blocks.deferred) {
+            if (SNUG_UNLIKELY(snug_blocks.deferred)) {
+                (void)snug_catch_up();
+            }
+
+            void *const block = snug_take_block(data_bytes, &snug_blocks.bins);
+            if (SNUG_LIKELY(block)) {
+                *snug_header_of((snug_address)block) += kind - SNUG_KIND_FIXED_SCANNED;
+                snug_note_peak();
+                snug_unlock_briefly();
+                return clear_if_scanned(block, kind);
+            }
+        }
+        snug_unlock_blocks();
+    }
+    return otherwise ? otherwise(data_bytes, kind) : NULL;
+}
 
 void snug_trim(const struct snug_space *space, struct snug_extent room, size_t data_bytes,
                uint32_t kind)
@@ -28,7 +74,6 @@ static void *take_any_block(struct snug_request *request)
     struct snug_space *space = &snug_heap.space;
     void *found = NULL;
 
-    snug_blocks.bins.clears = false;
     while (request->kinds & ~space->kinds || !space->bins ||
            !(found = snug_take_block(wanted->padded_bytes, space->bins))) {
         if (!(request->kinds & ~space->kinds) &&
@@ -48,7 +93,7 @@ static void *take_any_block(struct snug_request *request)
 
     const struct snug_extent whole = snug_fixed_extent((snug_address)found);
     struct snug_extent room = whole;
-    if (room.from & (wanted->alignment - 1)) {
+    if (wanted->alignment > SNUG_UNIT_BYTES && room.from & (wanted->alignment - 1)) {
         room.from =
             (room.from + SNUG_LEAST_CHUNK_BYTES + wanted->alignment - 1) & -wanted->alignment;
         *snug_header_of(room.from) = request->kind;
@@ -72,12 +117,7 @@ static void *collect_for_block(uintptr_t context, uintptr_t unused, const void *
     return snug_heap.obtain(request);
 }
 
-void *snug_collect_for_request(struct snug_request *request)
-{
-    return snug_port_enter((uintptr_t)request, 0, collect_for_block);
-}
-
-static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment, uint32_t kind)
+static SNUG_APART void *obtain_any_block(size_t data_bytes, size_t alignment, uint32_t kind)
 {
     if ((data_bytes | alignment) >= SNUG_MAX_REGION_BYTES || !snug_may_call()) {
         return NULL;
@@ -101,50 +141,41 @@ static SNUG_APART void *obtain_from_anywhere(size_t data_bytes, size_t alignment
         snug_unlock();
     } while (!block && !snug_heap.obtain && snug_could_fit(&wanted.request) &&
              snug_ask_hook(&wanted.request, round++));
-    return block || !snug_heap.obtain ? block : snug_collect_for_request(&wanted.request);
+    if (!block && snug_heap.obtain) {
+        block = snug_port_enter((uintptr_t)&wanted.request, 0, collect_for_block);
+    }
+    return block ? clear_if_scanned(block, kind) : NULL;
 }
 
-bool snug_refuse_at_once(size_t data_bytes)
+void *snug_obtain_elsewhere(size_t data_bytes, uint32_t kind)
 {
     const struct snug_space *const space = &snug_heap.space;
 
-    if (snug_heap.obtain || !space->bins || space->holes || space->next || snug_blocks.deferred ||
-        snug_blocks.headroom || snug_heap.out_of_memory) {
-        return false;
+    if (SNUG_CHECKED || snug_heap.obtain || !space->bins || space->holes || space->next ||
+        snug_blocks.headroom || snug_heap.out_of_memory || (uint8_t)kind) {
+        return obtain_any_block(data_bytes, 1, kind);
     }
-    if (data_bytes < space->end - space->base) {
+    /* There is nowhere else and no hook to tell, so a refusal is as quick as a success. */
+    if (data_bytes < space->end - space->base && !snug_port_in_interrupt()) {
         snug_heap.failed_bytes = data_bytes;
         snug_heap.failed_kinds = 0;
     }
-    return true;
+    return NULL;
 }
 
-void *snug_obtain_block(size_t data_bytes, size_t alignment, uint32_t kind)
+SNUG_STEP void *obtain_aligned(size_t data_bytes, size_t alignment, uint32_t kind)
 {
-    void *block = NULL;
-
-    if (!SNUG_CHECKED && alignment <= SNUG_UNIT_BYTES && !(uint8_t)kind &&
-        !snug_port_in_interrupt()) {
-        if (snug_lock_briefly() && (block = snug_take_block(data_bytes, &snug_blocks.bins))) {
-            *snug_header_of((snug_address)block) += kind - SNUG_KIND_FIXED_SCANNED;
-            snug_note_peak();
-        }
-        snug_unlock_briefly();
-        if (!block && snug_refuse_at_once(data_bytes)) {
-            return NULL;
-        }
+    if (SNUG_LIKELY(alignment <= SNUG_UNIT_BYTES)) {
+        return snug_obtain_block(data_bytes, kind, snug_obtain_elsewhere);
     }
-    block = block ? block : obtain_from_anywhere(data_bytes, alignment, kind);
-    return !SNUG_CHECKED && snug_heap.obtain && block && kind >= SNUG_KIND_FIXED_SCANNED
-               ? snug_clear_block(block)
-               : block;
+    return obtain_any_block(data_bytes, alignment, kind);
 }
 
 void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, uint8_t kinds)
 {
     const uint32_t kind = holds_pointers ? SNUG_KIND_FIXED_SCANNED : SNUG_KIND_FIXED_BYTES;
     void *const block = alignment && !(alignment & (alignment - 1))
-                            ? snug_obtain_block(size_bytes, alignment, kind | kinds)
+                            ? obtain_aligned(size_bytes, alignment, kind | kinds)
                             : NULL;
 
     /* Whoever asks this way is likely to make collected objects later. */
@@ -159,5 +190,37 @@ void *snug_fixed(size_t size_bytes)
 
 void *snug_fixed_bytes(size_t size_bytes)
 {
-    return snug_obtain_block(size_bytes, 1, SNUG_KIND_FIXED_BYTES);
+    return obtain_aligned(size_bytes, 1, SNUG_KIND_FIXED_BYTES);
+}
+
+static enum snug_status start_in_linker_region(void)
+{
+    return snug_init(NULL, 0);
+}
+
+void snug_malloc_adopt(void)
+{
+    if (!snug_heap.permanent && !snug_port_in_interrupt()) {
+        snug_heap.permanent = snug_has_started() || snug_start_by_itself(start_in_linker_region);
+    }
+}
+
+void *snug_malloc_with(size_t size_bytes, size_t alignment)
+{
+    if (SNUG_UNLIKELY(!snug_heap.permanent)) {
+        snug_malloc_adopt();
+    }
+    return alignment & (alignment - 1)
+               ? NULL
+               : obtain_aligned(size_bytes, alignment, SNUG_KIND_FIXED_SCANNED);
+}
+
+void *snug_malloc_named(size_t size_bytes, const char *name)
+{
+    void *const block = snug_malloc_with(snug_named_bytes(size_bytes), 0);
+
+    if (block) {
+        snug_give_name((snug_address)block, name);
+    }
+    return block;
 }

@@ -8,6 +8,8 @@ enum {
     COARSE_GRANULES = 64,
     LARGE_BIN = 19,  /* the first for 1 KiB or more */
     MOST_PROBES = 8, /* of the one bin whose chunks may be too small */
+    IN_USE =
+        SNUG_KIND_FIXED_SCANNED - SNUG_KIND_FIXED_FREE, /* from a chunk's header to a block's */
 };
 
 static const uint8_t fine_bins[COARSE_GRANULES] = {
@@ -33,33 +35,52 @@ SNUG_STEP bool share_a_bin(uint32_t smaller, uint32_t larger)
 }
 
 /* An argument would cost every caller cycles. */
-static SNUG_APART __attribute__((noreturn, cold)) void stop_at_damaged_link(void)
+static SNUG_APART __attribute__((noreturn, cold)) void stop_at_damage(void)
 {
     snug_damaged(0);
 }
 
-SNUG_STEP void unlink_chunk(struct snug_bins *bins, struct snug_chunk *chunk)
+/* An overrun or a stale pointer may have changed a record, so nothing is written through one until
+ * what it leads to agrees. */
+SNUG_STEP void expect(bool agrees)
+{
+    if (SNUG_UNLIKELY(!agrees)) {
+        stop_at_damage();
+    }
+}
+
+/* `link` leads to `chunk`. It is the head of `bin`, unless that is past the last. */
+SNUG_STEP void unlink_at(struct snug_bins *bins, struct snug_chunk *chunk, struct snug_chunk **link,
+                         size_t bin)
 {
     struct snug_chunk *const next = chunk->next;
-    struct snug_chunk **const link = chunk->link;
-    const uintptr_t offset = (uintptr_t)link - (uintptr_t)bins->first;
 
-    /* An overrun or a stale pointer may have changed either link, so each must lead back. */
-    if (SNUG_UNLIKELY(*link != chunk)) {
-        stop_at_damaged_link();
-    }
     *link = next;
     if (SNUG_LIKELY(next)) {
-        if (SNUG_UNLIKELY(next->link != &chunk->next)) {
-            stop_at_damaged_link();
-        }
+        expect(next->link == &chunk->next);
         next->link = link;
-    } else if (SNUG_LIKELY(offset < sizeof bins->first)) {
-        bins->filled ^= snug_port_top_bit_right(offset / sizeof(void *));
+    } else if (SNUG_LIKELY(bin < SNUG_BIN_COUNT)) {
+        bins->filled ^= snug_port_top_bit_right(bin);
     }
     if (SNUG_CHECKED) {
         snug_checked_erase(chunk);
     }
+}
+
+SNUG_STEP void unlink_chunk(struct snug_bins *bins, struct snug_chunk *chunk)
+{
+    struct snug_chunk **const link = chunk->link;
+
+    expect(*link == chunk);
+    unlink_at(bins, chunk, link, ((uintptr_t)link - (uintptr_t)bins->first) / sizeof(void *));
+}
+
+SNUG_STEP void unlink_first(struct snug_bins *bins, struct snug_chunk *chunk, uint32_t bin)
+{
+    if (bin >= SNUG_BIN_COUNT) {
+        __builtin_unreachable();
+    }
+    unlink_at(bins, chunk, &bins->first[bin], bin);
 }
 
 SNUG_STEP void link_chunk(struct snug_bins *bins, struct snug_chunk *chunk, uint32_t granules)
@@ -99,7 +120,9 @@ SNUG_STEP void flip_start(const struct snug_bins *bins, snug_address address)
 
 SNUG_STEP void *hand_over(const struct snug_bins *bins, snug_address block)
 {
-    return SNUG_UNLIKELY(bins->clears) ? snug_clear_block((void *)block) : (void *)block;
+    return SNUG_UNLIKELY(bins->clear) && SNUG_LIKELY(!snug_heap.lock_depth)
+               ? bins->clear((void *)block)
+               : (void *)block;
 }
 
 /* For a large request, or one that only its own bin can meet. */
@@ -118,7 +141,7 @@ static SNUG_APART void *take_after_search(size_t data_bytes, struct snug_bins *b
         chunk = bins->first[bin + 1 + snug_port_leading_zeros(larger)];
     }
     if (!chunk || data_bytes > SNUG_MAX_REGION_BYTES) {
-        return snug_heap.lock_depth ? NULL : snug_blocks.otherwise(data_bytes);
+        return snug_heap.lock_depth ? NULL : snug_malloc_refused(data_bytes);
     }
 
     const snug_address to = (snug_address)(chunk + 1);
@@ -126,6 +149,7 @@ static SNUG_APART void *take_after_search(size_t data_bytes, struct snug_bins *b
     const uint32_t rest = -chunk->footer - granules;
     struct snug_extent block = {from, to};
 
+    expect(*snug_header_of(from) + chunk->footer == SNUG_KIND_FIXED_FREE);
     snug_claim_chunk(bins, to);
     if (rest >= LEAST_CHUNK_GRANULES) {
         const bool from_top =
@@ -163,9 +187,9 @@ SNUG_FAST void *snug_take_block(size_t data_bytes, struct snug_bins *bins)
 
     uint32_t bin = fine_bins[granules];
     struct snug_chunk *chunk = bins->first[bin];
-    uint32_t rest;
+    uint32_t had;
 
-    if (SNUG_LIKELY(!chunk || (int32_t)(rest = -(chunk->footer + granules)) < 0)) {
+    if (SNUG_LIKELY(!chunk || (had = -chunk->footer) < granules)) {
         const uint32_t larger = bins->filled << ++bin;
 
         if (SNUG_UNLIKELY(!larger)) {
@@ -173,32 +197,43 @@ SNUG_FAST void *snug_take_block(size_t data_bytes, struct snug_bins *bins)
         }
         bin += snug_port_leading_zeros(larger);
         chunk = bins->first[bin];
-        /* If a large chunk must be cut, the lowest: small blocks then stay together. */
-        for (uint32_t others = bin < LARGE_BIN ? 0 : bins->filled << bin << 1;
-             SNUG_UNLIKELY(others); others = bins->filled << bin << 1) {
-            bin += 1 + snug_port_leading_zeros(others);
-            chunk = bins->first[bin] < chunk ? bins->first[bin] : chunk;
+        if (SNUG_UNLIKELY(bin >= LARGE_BIN)) {
+            /* The lowest of the large chunks, so that small blocks stay together. */
+            for (uint32_t each = bin, others; (others = bins->filled << each << 1);) {
+                each += 1 + snug_port_leading_zeros(others);
+                if (bins->first[each] < chunk) {
+                    chunk = bins->first[bin = each];
+                }
+            }
         }
-        rest = -chunk->footer - granules;
+        had = -chunk->footer;
     }
-    SNUG_OPAQUE(rest);
+    SNUG_OPAQUE(had);
 
-    snug_address edge = (snug_address)(chunk + 1) - (size_t)rest * SNUG_GRANULE_BYTES;
-    SNUG_OPAQUE(edge);
-    snug_address block = edge - (size_t)granules * SNUG_GRANULE_BYTES;
+    snug_address block = (snug_address)(chunk + 1) - (size_t)had * SNUG_GRANULE_BYTES;
     SNUG_OPAQUE(block);
+    uint32_t header = *snug_header_of(block);
+
+    expect(!((header - had) << (32 - SNUG_KIND_SHIFT)));
+    SNUG_OPAQUE_PAIR(block, header);
+
+    uint32_t rest = had - granules;
+    SNUG_OPAQUE(rest);
     if (rest < LEAST_CHUNK_GRANULES) {
-        *snug_header_of(block) = SNUG_KIND_FIXED_SCANNED + granules + rest;
-        bins->free_granules -= granules + rest;
-        unlink_chunk(bins, chunk);
+        *snug_header_of(block) = header + IN_USE;
+        bins->free_granules -= had;
+        unlink_first(bins, chunk, bin);
         return hand_over(bins, block);
     }
-    *snug_header_of(block) = SNUG_KIND_FIXED_SCANNED + granules;
-    *snug_header_of(edge) = SNUG_KIND_FIXED_FREE + rest;
-    bins->free_granules -= granules;
 
-    if (!share_a_bin(rest, rest + granules)) {
-        unlink_chunk(bins, chunk);
+    snug_address edge = block + (size_t)granules * SNUG_GRANULE_BYTES;
+    SNUG_OPAQUE(edge);
+    *snug_header_of(edge) = header - granules;
+    *snug_header_of(block) = header + IN_USE - rest;
+    bins->free_granules -= granules;
+    SNUG_OPAQUE_PAIR(rest, had);
+    if (!share_a_bin(rest, had)) {
+        unlink_first(bins, chunk, bin);
         link_chunk(bins, chunk, rest);
     }
     chunk->footer = -rest;
@@ -322,21 +357,28 @@ struct snug_extent snug_large_chunk(const struct snug_bins *bins)
                                 (snug_address)(chunk + 1)};
 }
 
-/* The data is an odd number of words, and at least three. */
+SNUG_STEP volatile snug_header *clear_granules(volatile snug_header *word, int count)
+{
+    SNUG_UNROLL(16)
+    for (int i = 0; i < 2 * count; i++) {
+        word[i] = 0;
+    }
+    return word + 2 * (ptrdiff_t)count;
+}
+
+/* The data is one word, and then whole granules. */
 SNUG_FAST void *snug_clear_block(void *block)
 {
+    const uint32_t granules = (*snug_header_of((snug_address)block) & SNUG_FIELD_MASK) - 1;
     volatile snug_header *word = block;
-    volatile snug_header *last = snug_header_of(snug_fixed_extent((snug_address)block).to) - 3;
 
-    last[0] = 0, last[1] = 0, last[2] = 0;
-    for (; word + 4 < last; word += 8) {
-        SNUG_UNROLL(8)
-        for (int i = 0; i < 8; i++) {
-            word[i] = 0;
-        }
-    }
-    if (word < last) {
-        word[0] = 0, word[1] = 0, word[2] = 0, word[3] = 0;
+    *word++ = 0;
+    word = granules & 1 ? clear_granules(word, 1) : word;
+    word = granules & 2 ? clear_granules(word, 2) : word;
+    word = granules & 4 ? clear_granules(word, 4) : word;
+    SNUG_UNROLL(1)
+    for (uint32_t left = granules / 8; left; left--) {
+        word = clear_granules(word, 8);
     }
     return block;
 }

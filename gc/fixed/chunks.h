@@ -29,9 +29,9 @@ struct snug_bins {
     struct snug_block *blocks; /* the space's */
     snug_address base;         /* its first unit */
     size_t units;
-    struct snug_extent gap; /* no fixed item lies here, so a walk passes over it (share.c) */
+    struct snug_extent gap;      /* no fixed item lies here, so a walk passes over it (share.c) */
+    void *(*clear)(void *block); /* snug_clear_block, in the first space, once there are objects */
     bool sees_shrinking; /* so a large block at the top of a chunk would leave a hole behind it */
-    bool clears;         /* the blocks that it gives, since there are collected objects */
 };
 
 /* The size of a block for `data_bytes`, which is at most SNUG_MAX_REGION_BYTES. */
@@ -41,6 +41,17 @@ SNUG_INLINE size_t snug_block_bytes(size_t data_bytes)
                          -(size_t)SNUG_UNIT_BYTES;
 
     return bytes > SNUG_LEAST_CHUNK_BYTES ? bytes : SNUG_LEAST_CHUNK_BYTES;
+}
+
+SNUG_INLINE snug_address snug_first_unit(snug_address from)
+{
+    return SNUG_UNIT_BYTES > 8 ? from + from % SNUG_UNIT_BYTES : from;
+}
+
+/* No fixed item is the last of its space, so each has a header after it to read. */
+SNUG_INLINE snug_address snug_last_unit(const struct snug_space *space)
+{
+    return (space->end - 1) & -(snug_address)SNUG_UNIT_BYTES;
 }
 
 SNUG_INLINE struct snug_extent snug_fixed_extent(snug_address item)
@@ -70,8 +81,10 @@ SNUG_INLINE bool snug_is_in_use(uint32_t header)
 }
 
 /* Cuts a scanned block for `data_bytes` from a chunk. If none fits it returns NULL; or, with the
- * lock skipped, whatever snug_blocks.otherwise does. */
+ * lock skipped, whatever snug_malloc_refused does. Only the C library's malloc skips the lock, and
+ * it defines that. */
 void *snug_take_block(size_t data_bytes, struct snug_bins *bins);
+void *snug_malloc_refused(size_t data_bytes) __attribute__((weak));
 
 /* Makes `block` a chunk, in one with any beside it. Returns false unless it is a scanned block in
  * the space of `bins`; with the lock skipped, snug_free_any_block has then seen to it. */

@@ -52,7 +52,7 @@ static void defer_free(struct snug_extent block)
     snug_set_fixed_header(block.from, block.to, SNUG_KIND_FIXED_FREE);
     chunk->next = snug_blocks.deferred;
     snug_blocks.deferred = chunk;
-    snug_heap.may_skip_lock = false;
+    snug_heap.open_bins = NULL;
     snug_port_restore(interrupts);
 }
 
@@ -100,28 +100,25 @@ void snug_free_any_block(snug_address block)
         (void)snug_clear_block((void *)block);
     }
     if (snug_lock_is_free()) {
-        snug_lock();
-        if (snug_blocks.lent.to) {
-            (void)snug_blocks.headroom(0);
-        }
+        (void)snug_lock_blocks();
         snug_give_back(space, block, snug_fixed_extent(block).to);
-        snug_unlock();
+        snug_unlock_blocks();
     } else {
         defer_free(snug_fixed_extent(block));
     }
 }
 
-void snug_free_carefully(snug_address block)
+SNUG_FAST void snug_free_carefully(snug_address block)
 {
-    bool is_done = !block;
+    if (SNUG_HAS_SHORT_WAYS && SNUG_LIKELY(block && snug_lock_is_free())) {
+        const bool is_done = snug_lock_briefly() && snug_join(block, &snug_blocks.bins);
 
-    if (SNUG_HAS_SHORT_WAYS && block && snug_lock_is_free()) {
-        is_done = snug_lock_briefly() && snug_join(block, &snug_blocks.bins);
         snug_unlock_briefly();
+        if (SNUG_LIKELY(is_done)) {
+            return;
+        }
     }
-    if (!is_done) {
-        snug_free_any_block(block);
-    }
+    snug_free_any_block(block);
 }
 
 void snug_free(void *block)

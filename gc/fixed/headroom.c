@@ -22,7 +22,6 @@ static void *lend_block(size_t data_bytes)
         snug_set_fixed_header(top - bytes, top, SNUG_KIND_FIXED_BYTES);
         snug_blocks.lent.from = headroom.rest.to = top - bytes;
         snug_blocks.lent.to = snug_blocks.lent.to ? snug_blocks.lent.to : top;
-        snug_heap.may_skip_lock = false;
     }
     snug_port_restore(interrupts);
     return fits ? (void *)(top - bytes) : NULL;
@@ -127,7 +126,7 @@ bool snug_set_headroom(size_t size_bytes)
 
     const bool may = !snug_is_collecting();
     if (may) {
-        snug_attach_blocks();
+        snug_share_blocks();
         (void)snug_attach(&headroom.feature, sizeof headroom, &hooks);
         snug_blocks.headroom = take_from_headroom;
         headroom.wanted_bytes =
@@ -149,7 +148,7 @@ void *snug_try_fixed(size_t size_bytes)
     if (!snug_lock_is_free()) {
         return SNUG_CHECKED ? NULL : lend_block(size_bytes);
     }
-    (void)snug_lock_briefly();
+    (void)snug_lock_blocks();
 
     void *block = snug_take_block(size_bytes, snug_heap.space.bins);
     if (block) {
@@ -161,6 +160,6 @@ void *snug_try_fixed(size_t size_bytes)
         snug_checked_dress((snug_address)block, size_bytes, SNUG_KIND_FIXED_BYTES);
     }
     snug_note_peak();
-    snug_unlock_briefly();
+    snug_unlock_blocks();
     return block;
 }

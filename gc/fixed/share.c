@@ -10,8 +10,6 @@
 #include "../heap/roots.h"
 #include "../heap/search.h"
 
-struct snug_block_state snug_blocks;
-
 /* Beside collected objects, memory changes sides in pieces of this size or more. */
 static size_t piece_bytes(const struct snug_space *space)
 {
@@ -123,19 +121,8 @@ static void make_room_for_objects(struct snug_space *space)
     }
 }
 
-size_t snug_chunk_bytes(void)
-{
-    size_t granules = 0;
-
-    SNUG_EACH_SPACE(space) {
-        granules += space->bins ? space->bins->free_granules : 0;
-    }
-    return granules * SNUG_GRANULE_BYTES;
-}
-
 static void share_with_objects(enum snug_event event)
 {
-    snug_blocks.bins.clears = false;
     if (event == SNUG_ON_END && snug_heap.phase == SNUG_RECLAIMING &&
         snug_heap.effort != SNUG_MINOR) {
         snug_blocks.held_bytes = snug_heap.live_bytes;
@@ -147,62 +134,40 @@ static void share_with_objects(enum snug_event event)
         if (event == SNUG_ON_KEEP && space->bins) {
             keep_blocks(space);
         } else if (event == SNUG_ON_OBJECTS) {
+            snug_blocks.bins.clear = snug_clear_block;
             make_room_for_objects(space);
         }
     }
 }
 
-static void count_chunks(struct snug_stats *stats)
-{
-    while (!snug_is_collecting() && snug_catch_up()) {
-    }
-    stats->free_bytes += snug_chunk_bytes();
-    SNUG_EACH_SPACE(space) {
-        const struct snug_extent chunk = snug_large_chunk(space->bins);
-
-        if (chunk.to - chunk.from > stats->largest_bytes) {
-            stats->largest_bytes = chunk.to - chunk.from;
-        }
-    }
-}
-
-void snug_attach_blocks(void)
+void snug_share_blocks(void)
 {
     static const struct snug_hooks hooks = {.on = share_with_objects,
                                             .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(KEEP) |
                                                       SNUG_EVENT(END) | SNUG_EVENT(OBJECTS),
                                             .roots = show_blocks,
-                                            .count = count_chunks};
+                                            .count = snug_count_chunks};
 
-    (void)snug_attach(&snug_blocks.feature, sizeof snug_blocks, &hooks);
-}
-
-SNUG_STEP snug_address first_unit(snug_address from)
-{
-    return SNUG_UNIT_BYTES > 8 ? from + from % SNUG_UNIT_BYTES : from;
-}
-
-/* A bank's bins are a block of its own. Returns the end of what they take of `part`. */
-static snug_address make_bins(struct snug_space *space, struct snug_extent part, size_t bins_bytes)
-{
-    struct snug_bins *const bins = bins_bytes ? (struct snug_bins *)part.from : &snug_blocks.bins;
-
-    snug_attach_blocks();
-    if (bins_bytes) {
-        snug_set_fixed_header(part.from, part.from + bins_bytes, SNUG_KIND_FIXED_BYTES);
-        if (SNUG_CHECKED) {
-            snug_set_start(space, part.from + bins_bytes);
-            snug_checked_dress(part.from, sizeof *bins, SNUG_KIND_FIXED_BYTES);
-        }
-        snug_clear(part.from, part.from + sizeof *bins);
+    if (!snug_blocks.feature.hooks) {
+        (void)snug_attach(&snug_blocks.feature, sizeof snug_blocks, &hooks);
     }
-    bins->gap = (struct snug_extent){space->base, space->end};
-    bins->base = first_unit(space->base);
-    bins->units = (space->end - bins->base) / SNUG_UNIT_BYTES;
-    bins->blocks = space->blocks;
-    __atomic_signal_fence(__ATOMIC_RELEASE); /* an interrupt may follow the link */
-    space->bins = bins;
-    return part.from + bins_bytes;
+    snug_blocks.bins.clear = snug_heap.obtain ? snug_clear_block : NULL;
+}
+
+/* A bank's bins are a block of its own, at the start of `part`. */
+static struct snug_bins *make_bins(const struct snug_space *space, struct snug_extent *part,
+                                   size_t bytes)
+{
+    const snug_address bins = part->from;
+
+    part->from += bytes;
+    snug_set_fixed_header(bins, part->from, SNUG_KIND_FIXED_BYTES);
+    if (SNUG_CHECKED) {
+        snug_set_start(space, part->from);
+        snug_checked_dress(bins, sizeof(struct snug_bins), SNUG_KIND_FIXED_BYTES);
+    }
+    snug_clear(bins, bins + sizeof(struct snug_bins));
+    return (struct snug_bins *)bins;
 }
 
 bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug_address highest)
@@ -231,15 +196,17 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
     for (struct snug_hole *previous = NULL, *hole = space->holes; (snug_address)hole >= lowest;
          previous = hole, hole = hole->next) {
         const snug_address end = snug_hole_extent(hole).to;
-        const snug_address from = first_unit((snug_address)hole);
-        /* No fixed item is the last, so each has a header after it to read. */
-        const snug_address to = (end - (end == space->end)) & unit;
+        const snug_address from = snug_first_unit((snug_address)hole);
+        const snug_address to = end == space->end ? snug_last_unit(space) : end & unit;
 
-        if (from + least <= to && (snug_address)hole <= top + (to - from >= reach ? reach : 0)) {
+        if ((snug_address)hole <= top + (to - from >= reach ? reach : 0) &&
+            from + SNUG_LEAST_CHUNK_BYTES <= to &&
+            (from + least <= to ||
+             (space->bins && from + least - snug_chunk_bytes_below(space->bins, from) <= to))) {
             part = (struct snug_extent){from, to - from > most ? from + most : to};
             before = previous;
         }
-        (void)snug_pace(2);
+        (void)snug_pace(3);
     }
     if (!part.from) {
         return false;
@@ -249,12 +216,15 @@ bool snug_grow(struct snug_space *space, size_t bytes, snug_address lowest, snug
         space->holes = space->holes->next; /* no block can have it */
     }
     snug_blocks.held_bytes += part.to - part.from;
-
-    const snug_address from = space->bins ? part.from : make_bins(space, part, bins_bytes);
+    if (!space->bins) {
+        snug_share_blocks();
+        snug_start_bins(space,
+                        bins_bytes ? make_bins(space, &part, bins_bytes) : &snug_blocks.bins);
+    }
     if (part.to > space->bins->gap.from && part.from < space->bins->gap.to) {
         space->bins->gap.from = part.to;
     }
-    snug_give_back(space, from, part.to);
+    snug_give_back(space, part.from, part.to);
     if (snug_heap.obtain) {
         snug_tell_slices(snug_start_of(space, part.to - 1));
     }

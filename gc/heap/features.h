@@ -79,6 +79,21 @@ bool snug_attach(struct snug_feature *feature, size_t state_bytes, const struct 
 #define SNUG_EACH_FEATURE(each) \
     for (const struct snug_feature *(each) = snug_heap.features; (each); (each) = (each)->next)
 
+/* The C library's malloc defines these. snug_init calls the first, and malloc takes the whole heap.
+ * It is not a feature until the second is called, so malloc alone links no code to share the heap,
+ * nor any for snug_stats, which calls the third. */
+void snug_prepare_malloc(void) __attribute__((weak));
+void snug_share_with_malloc(void) __attribute__((weak));
+void snug_count_for_malloc(struct snug_stats *stats) __attribute__((weak));
+
+/* Under the lock, before a collection, the first object or a bank. */
+SNUG_INLINE void snug_expect_sharing(void)
+{
+    if (snug_share_with_malloc) {
+        snug_share_with_malloc();
+    }
+}
+
 void snug_notify(enum snug_event event);
 
 /* These do nothing unless the program collects in slices. The second returns whether it does. */

@@ -8,8 +8,6 @@
 extern const struct snug_root first_root[] __asm__("__start_snug_roots") __attribute__((weak));
 extern const struct snug_root roots_end[] __asm__("__stop_snug_roots") __attribute__((weak));
 enum snug_status programs_start(void) __asm__("snug_malloc_start") __attribute__((weak));
-/* The C library's malloc defines this, so that its first call is as quick as any. */
-void snug_prepare_malloc(void) __attribute__((weak));
 
 enum {
     SET_UP_STACK_WORDS = 40 /* with snug_port_enter's, more than laying out a space takes */

@@ -20,7 +20,7 @@ void snug_lock(void)
         scheduler->lock();
     }
     snug_heap.lock_depth++;
-    snug_heap.may_skip_lock = false;
+    snug_heap.open_bins = NULL;
     if (scheduler) {
         count_waiter(-1);
     }

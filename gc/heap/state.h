@@ -62,7 +62,6 @@ struct snug_state {
     bool has_stale_pins;   /* an object lost its last pin during a collection */
     bool in_hook;          /* the out-of-memory hook is running */
     bool permanent;        /* the heap started by itself, so snug_init must not forget it */
-    bool may_skip_lock;    /* in malloc and free; see fixed/fixed.h */
     uint8_t failed_kinds;
     int32_t credit, batch;         /* see pace.h */
     const struct snug_type *types; /* indexed by a header's kind */
@@ -76,8 +75,11 @@ struct snug_state {
     const struct snug_bank_loops *bank_loops; /* for more than one space; see collect/trace.h */
     struct snug_old old;
     struct snug_feature *features;
-    /* snug_obtain, once there are collected objects. A program with none links no collector. */
+    /* snug_obtain and snug_allocate_locked, once there are collected objects. A program with none
+     * links no collector. */
     void *(*obtain)(struct snug_request *request);
+    snug_port_work *allocate;
+    struct snug_bins *open_bins; /* if malloc and free may skip the lock; see fixed/fixed.h */
     snug_out_of_memory_hook *out_of_memory;
     const void *stack_pointer; /* where the running task entered the heap */
     struct snug_gap *gap;      /* during a pass over the roots: the last that was found */

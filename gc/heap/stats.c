@@ -37,6 +37,9 @@ SNUG_APART struct snug_stats snug_stats(void)
     stats.collections = snug_heap.collections;
     stats.slides = snug_heap.slides;
     stats.rescans = snug_heap.rescans;
+    if (snug_count_for_malloc) {
+        snug_count_for_malloc(&stats);
+    }
     SNUG_EACH_FEATURE(feature) {
         if (feature->hooks->count) {
             feature->hooks->count(&stats);

@@ -185,7 +185,7 @@ static struct snug_task_view running_task(void)
 
 SNUG_APART void snug_set_lock(const struct snug_scheduler *scheduler)
 {
-    snug_heap.may_skip_lock = false;
+    snug_heap.open_bins = NULL;
     snug_heap.scheduler = scheduler;
     snug_heap.task_roots = NULL;
 }
@@ -194,6 +194,7 @@ SNUG_APART void snug_set_scheduler(const struct snug_scheduler *scheduler)
 {
     static const struct snug_task_roots roots = {visit_tasks, visit_outside_stacks, running_task};
 
+    snug_heap.open_bins = NULL;
     snug_heap.scheduler = scheduler;
     snug_heap.task_roots = scheduler ? &roots : NULL;
 }
