@@ -129,7 +129,13 @@ void snug_free(void *block)
 void snug_free_wiped(void *block)
 {
     if (snug_space_of_block((snug_address)block)) {
-        for (size_t i = snug_size(block); i-- > 0;) {
+        /* snug_size goes by the map, which may not have a block from the headroom yet. */
+        const bool is_named =
+            snug_kind(*snug_header_of((snug_address)block)) == SNUG_KIND_FIXED_NAMED;
+
+        for (size_t i = is_named ? snug_size(block)
+                                 : snug_data_bytes(snug_fixed_extent((snug_address)block));
+             i-- > 0;) {
             ((volatile uint8_t *)block)[i] = 0;
         }
     }

@@ -75,9 +75,48 @@ static void replace_headroom(void *block)
     }
 }
 
+static size_t kept_bytes(void)
+{
+    return headroom.rest.to - headroom.rest.from;
+}
+
 static bool is_made_up(void)
 {
-    return headroom.rest.to - headroom.rest.from >= headroom.wanted_bytes;
+    return kept_bytes() >= headroom.wanted_bytes;
+}
+
+/* Under the lock: takes back what it lacks from the chunk above, where its blocks have been. */
+static void extend_headroom(struct snug_space *space)
+{
+    const struct snug_extent rest = headroom.rest;
+
+    (void)take_from_headroom(0);
+
+    const size_t above = rest.from ? snug_chunk_bytes_above(rest.to) : 0;
+    if (!above) {
+        return;
+    }
+
+    const size_t lacks = headroom.wanted_bytes - (rest.to - rest.from);
+    const snug_address to = rest.to + (above >= lacks + SNUG_LEAST_CHUNK_BYTES ? lacks : above);
+
+    snug_claim_chunk(space->bins, rest.to + above);
+    snug_set_fixed_header(rest.to, to, SNUG_KIND_FIXED_BYTES);
+    if (to != rest.to + above) {
+        snug_give_back(space, to, rest.to + above);
+    }
+
+    const uint32_t interrupts = snug_port_mask();
+    const bool has_lent = headroom.rest.to != rest.to;
+
+    headroom.rest.to = has_lent ? headroom.rest.to : to;
+    snug_port_restore(interrupts);
+    if (has_lent) {
+        snug_give_back(space, rest.to, to);
+    } else {
+        snug_clear_start(space, rest.to);
+        snug_set_fixed_header(rest.from, to, SNUG_KIND_FIXED_BYTES);
+    }
 }
 
 static void *take_headroom_of(size_t bytes)
@@ -87,31 +126,44 @@ static void *take_headroom_of(size_t bytes)
                : NULL;
 }
 
-/* If no piece is large enough, it takes the largest, and leaves enough others among the chunks. */
+/* From the hole just above the headroom, or one that has it all, or any while there is too little.
+ */
+static bool grow_for_headroom(struct snug_space *space)
+{
+    const snug_address top = headroom.rest.to;
+
+    return (top && snug_grow(space, SNUG_LEAST_CHUNK_BYTES, top, top)) ||
+           snug_grow(space, headroom.wanted_bytes, 1, space->end) ||
+           (snug_chunk_bytes() + kept_bytes() < headroom.wanted_bytes &&
+            snug_grow(space, SNUG_LEAST_CHUNK_BYTES, 1, space->end));
+}
+
+/* If no piece is large enough, it takes the largest, and leaves enough others among the chunks. It
+ * keeps what it has until it has more, since a real-time task may ask at any moment. */
 static void make_up_headroom(enum snug_event event)
 {
     struct snug_space *const space = &snug_heap.space;
     const size_t bytes = headroom.wanted_bytes;
+    void *block = NULL;
 
     (void)event;
-    if (is_made_up() || snug_heap.phase == SNUG_GIVING_WAY) {
-        return;
-    }
-
-    void *block = take_headroom_of(bytes);
-    if (!block && snug_grow(space, bytes, 1, space->end)) {
-        block = take_headroom_of(bytes);
-    }
-    if (!block) {
-        replace_headroom(NULL);
-        while (!(block = take_headroom_of(bytes)) && snug_chunk_bytes() < bytes &&
-               snug_grow(space, SNUG_LEAST_CHUNK_BYTES, 1, space->end)) {
+    while (snug_heap.phase != SNUG_GIVING_WAY && !is_made_up()) {
+        extend_headroom(space);
+        if (is_made_up() || (block = take_headroom_of(bytes))) {
+            break;
         }
+        if (!grow_for_headroom(space)) {
+            const struct snug_extent chunk = snug_large_chunk(space->bins);
 
-        const struct snug_extent chunk = snug_large_chunk(space->bins);
-        block = block ? block : take_headroom_of(chunk.to - chunk.from);
+            if (chunk.to - chunk.from > kept_bytes()) {
+                block = take_headroom_of(chunk.to - chunk.from);
+            }
+            break;
+        }
     }
-    replace_headroom(block);
+    if (block) {
+        replace_headroom(block);
+    }
 }
 
 bool snug_set_headroom(size_t size_bytes)

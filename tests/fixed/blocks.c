@@ -49,6 +49,9 @@ static void only_a_scanned_block_keeps_objects(void)
     void **const scanned = snug_fixed(64);
     void **const plain = snug_fixed_bytes(64);
 
+    for (int i = 0; i < 8; i++) {
+        CHECK(snug_fixed_bytes(300)); /* or `plain` would be near enough to keep an object */
+    }
     store_object(scanned + 3);
     store_object(plain + 3);
     CHECK_EQ(stats_after_collection().live_bytes / 4000, 1);
@@ -442,7 +445,7 @@ static void lend_at(enum snug_event event)
             fill(lent[i], (uint8_t)i, 100);
         }
         CHECK(!snug_try_fixed(1000));
-        snug_free(lent[1]);
+        snug_free_wiped(lent[1]);
     }
 }
 

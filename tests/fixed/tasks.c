@@ -66,7 +66,7 @@ static void a_real_time_task_is_always_served(void)
         {"one", ordinary, (void *)101, second, sizeof second, 1, false},
         {"two", ordinary, (void *)102, third, sizeof third, 1, false}};
 
-    CHECK(snug_set_headroom(2048));
+    CHECK(snug_set_headroom(6144)); /* for every tick of the longest collection */
     CHECK_EQ(grow_chain(100, 1), 100);
     for (size_t i = 0; i < 3; i++) {
         CHECK(snug_task_start(&tasks[i], &configs[i]));

@@ -159,6 +159,7 @@ static void half_converted_code_runs(void)
 static void mallinfo_follows_the_heap(void)
 {
     snug_collect();
+    give(get(1000)); /* aligning memory that comes from the objects may leave slivers */
 
     const size_t before = mallinfo().uordblks;
     void *const block = get(1000);

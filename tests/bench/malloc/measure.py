@@ -26,15 +26,15 @@ CALLS = ["malloc", "free", "realloc", "snug_try_fixed"]
 
 # About 2% above what was last measured.
 LIMITS = {
-    "cycles": 232,
-    "cycles beside collected objects": 300,
-    "cycles under a scheduler": 479,
-    "worst malloc": 362,
-    "worst free": 220,
-    "worst realloc": 1110,
-    "worst snug_try_fixed": 392,
+    "cycles": 243,
+    "cycles beside collected objects": 311,
+    "cycles under a scheduler": 445,
+    "worst malloc": 342,
+    "worst free": 232,
+    "worst realloc": 1034,
+    "worst snug_try_fixed": 438,
     "smallest heap, per cent of TLSF's": 100,
-    "flash": 9560,
+    "flash": 6350,
 }
 
 
