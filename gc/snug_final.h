@@ -24,8 +24,8 @@ struct snug_finaliser;
  * cleared. An object may have several finalisers. If snug_resize() copies it, they pass to the
  * copy. snug_init() forgets all finalisers without running them.
  *
- * @return NULL if memory is out, `finalise` is NULL, or `object` is not the start of a collected
- *     object.
+ * @return NULL if memory is out, `finalise` is NULL, `object` is not the start of a collected
+ *     object, or the heap collects in slices.
  * @cost An allocation, and then constant time in each collection. snug_discard() searches all
  *     finalisers, and so may snug_resize(). */
 struct snug_finaliser *snug_add_finaliser(void *object, void (*finalise)(void *object));

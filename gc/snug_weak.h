@@ -19,7 +19,8 @@ struct snug_weak;
  * A target outside the heap, including NULL, is kept as it is for ever. If snug_resize() copies
  * the object, the reference stays with the old one.
  *
- * @return NULL if memory is out, or if `target` is in a fixed block or in free memory.
+ * @return NULL if memory is out, if `target` is in a fixed block or in free memory, or if the
+ *     heap collects in slices.
  * @cost An allocation, and then constant time in each collection. */
 struct snug_weak *snug_weak(const void *target);
 

@@ -5,7 +5,7 @@
 #include "../heap/pace.h"
 #include "../heap/search.h"
 
-static void tell_scheduler(bool begins)
+void snug_tell_scheduler(bool begins)
 {
     if (snug_heap.scheduler && snug_heap.scheduler->on_collection) {
         snug_heap.scheduler->on_collection(begins);
@@ -21,7 +21,7 @@ void snug_begin_collection(enum snug_effort effort)
     snug_heap.phase = SNUG_MARKING;
     snug_heap.effort = (uint8_t)effort;
     snug_heap.credit = snug_heap.batch;
-    tell_scheduler(true);
+    snug_tell_scheduler(true);
     /* Marking that gave way may have left notes, and objects grey. */
     SNUG_EACH_SPACE(space) {
         snug_forget_searches(space);
@@ -62,7 +62,7 @@ void snug_end_collection(bool reclaimed)
         snug_heap.peak_live_bytes = snug_heap.live_bytes;
     }
     snug_heap.phase = SNUG_AT_REST;
-    tell_scheduler(false);
+    snug_tell_scheduler(false);
 }
 
 /* Whether a slide could give a hole that the sweep has not. */

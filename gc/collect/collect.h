@@ -21,6 +21,7 @@ SNUG_INLINE bool snug_collect_for(enum snug_effort effort, size_t granules, uint
 /* Every use of the phases lies between these. `reclaimed` says that the holes were listed anew. */
 void snug_begin_collection(enum snug_effort effort);
 void snug_end_collection(bool reclaimed);
+void snug_tell_scheduler(bool begins); /* each of those does */
 
 /* ---- Marking (mark.c) ---- */
 

@@ -79,7 +79,7 @@ bool snug_slices_refuse(const char *reason)
 {
     SNUG_EACH_FEATURE(feature) {
         if (feature->hooks->slices) {
-            feature->hooks->slices->refuse(reason);
+            *feature->hooks->slices->refused = reason;
             return true;
         }
     }

@@ -44,8 +44,7 @@ struct snug_cell_hooks {
 struct snug_slice_hooks {
     /* Under the lock: `item` is about to be pinned, resized or discarded, or has become fixed. */
     void (*change)(snug_address item);
-    /* Notes why a feature was refused. */
-    void (*refuse)(const char *reason);
+    const char **refused; /* the last feature that was */
 };
 
 /* Any member may be NULL. */

@@ -14,10 +14,9 @@ void snug_fit_barrier(void)
 
 SNUG_FAST uint32_t snug_pointer_granules(snug_address origin, bool leads)
 {
-    uint32_t granules = 0;
-    uint32_t passed = 0;
+    uint32_t granules = 0, passed = 0;
 
-    for (uint32_t starts = snug_items_in(origin); starts;) {
+    for (uint32_t starts = SNUG_ITEMS_IN(origin); starts;) {
         const uint32_t from_here = starts ^ (starts - 1);
 
         if (snug_holds_pointers(*snug_header_of(snug_take_highest(origin, &starts)))) {
@@ -25,13 +24,10 @@ SNUG_FAST uint32_t snug_pointer_granules(snug_address origin, bool leads)
         }
         passed = from_here;
     }
-    return leads ? granules | ~passed : granules;
+    return (leads ? granules | ~passed : granules) & snug_granules_in(origin);
 }
 
-static snug_word *twin_of(const struct snug_opening *window)
-{
-    return snug_slices.twins + (window - snug_slices.windows) * SNUG_CARD_WORDS;
-}
+#define TWIN_OF(window) (snug_slices.twins + ((window)-snug_slices.windows) * SNUG_CARD_WORDS)
 
 static SNUG_FAST void copy_card(snug_word *twin, snug_address end)
 {
@@ -48,24 +44,17 @@ static SNUG_FAST void copy_card(snug_word *twin, snug_address end)
 static SNUG_FAST void shade_overwritten(const snug_word *twin, const snug_word *card,
                                         uint32_t watched)
 {
-    enum {
-        GRANULE_WORDS = SNUG_GRANULE_BYTES / sizeof(snug_word)
-    };
-
-    for (; watched; watched <<= 1, twin += GRANULE_WORDS, card += GRANULE_WORDS) {
-        snug_word changes = 0;
-
-        if ((int32_t)watched < 0) {
-            SNUG_UNROLL(2)
-            for (int i = 0; i < GRANULE_WORDS; i++) {
-                changes |= twin[i] ^ card[i];
-            }
+    for (const snug_word *const end = card + SNUG_CARD_WORDS; watched && card != end;
+         twin += 4, card += 4) {
+        if (SNUG_LIKELY(!((twin[0] ^ card[0]) | (twin[1] ^ card[1]) | (twin[2] ^ card[2]) |
+                          (twin[3] ^ card[3])))) {
+            continue;
         }
-        if (SNUG_UNLIKELY(changes)) {
-            for (int i = 0; i < GRANULE_WORDS; i++) {
-                if (twin[i] != card[i] && snug_in_space(SNUG_SLICED_SPACE, twin[i])) {
-                    snug_shade(twin[i]);
-                }
+        SNUG_UNROLL(1)
+        for (int i = 0; i < 4; i++) {
+            if (snug_in_space(SNUG_SLICED_SPACE, twin[i]) && twin[i] != card[i] &&
+                watched & snug_bit_of((snug_address)&card[i])) {
+                snug_shade(&twin[i]);
             }
         }
     }
@@ -74,30 +63,29 @@ static SNUG_FAST void shade_overwritten(const snug_word *twin, const snug_word *
 static void close_window(struct snug_opening *window)
 {
     const snug_address to = window->open.to;
-    const snug_word *const card = (const snug_word *)(to - SNUG_CARD_BYTES);
+    const snug_address card = to - SNUG_CARD_BYTES;
 
-    if (!to) {
+    window->open.from = window->open.to = 0;
+    if (!to || snug_slices.stage == SNUG_RESTING) {
         return;
     }
-    window->open.to = 0;
     if (snug_slices.stage == SNUG_TRACING) {
-        shade_overwritten(twin_of(window), card, window->watched);
+        shade_overwritten(TWIN_OF(window), (const snug_word *)card, window->watched);
     } else if (snug_slices.stage > SNUG_TRACING) {
-        snug_raise_key(card, card + SNUG_CARD_WORDS);
+        snug_raise_key(card, to);
     } else {
         /* An object made before the snapshot may count as marked, and must then be traced. Its
          * header lies in this card, and so it starts here or just after. */
-        if (snug_block_of(SNUG_SLICED_SPACE, (snug_address)card)->starts) {
-            snug_note_block((snug_address)card);
+        if (snug_block_of(SNUG_SLICED_SPACE, card)->starts) {
+            snug_retrace(card);
         }
         if (snug_is_start(SNUG_SLICED_SPACE, to)) {
-            snug_note_block(to);
+            snug_retrace(to);
         }
     }
 }
 
-/* Returns how far down the window may reach: through the run, which held nothing at the snapshot.
- */
+/* Returns how far down the window may reach: through the run, which was free at the snapshot. */
 static snug_address watch_card(struct snug_opening *window, snug_address card)
 {
     const snug_address limit = (snug_address)snug_heap.run.limit * SNUG_GRANULE_BYTES;
@@ -109,7 +97,7 @@ static snug_address watch_card(struct snug_opening *window, snug_address card)
     window->watched = snug_pointer_granules(
         card, !starts_in_run && (!lead || snug_holds_pointers(*snug_header_of(lead))));
     if (window->watched) {
-        copy_card(twin_of(window), card + SNUG_CARD_BYTES);
+        copy_card(TWIN_OF(window), card + SNUG_CARD_BYTES);
     }
     if (!starts_in_run) {
         return card;
@@ -122,13 +110,13 @@ static snug_address watch_card(struct snug_opening *window, snug_address card)
 void snug_on_store(snug_address address)
 {
     const snug_address card = snug_block_origin(address);
-    struct snug_opening *const window = &snug_slices.windows[snug_slices.next_window];
+    const unsigned index = snug_slices.next_window;
+    struct snug_opening *const window = &snug_slices.windows[index];
     /* A whole collection may have begun, and a PMP stops a store that straddles two windows. */
     bool can_go_on = snug_is_between_slices();
 
     for (unsigned i = 0; i < snug_slices.barrier.windows; i++) {
-        can_go_on &=
-            card < snug_slices.windows[i].open.from || card >= snug_slices.windows[i].open.to;
+        can_go_on &= !snug_lies_in(snug_slices.windows[i].open, card);
     }
     if (!can_go_on) {
         snug_abandon_slices();
@@ -136,26 +124,20 @@ void snug_on_store(snug_address address)
     }
     snug_slices.done.faults++;
     close_window(window);
-    window->open.from =
-        snug_barrier_open(&snug_slices.barrier, snug_slices.next_window,
-                          snug_slices.stage == SNUG_TRACING ? watch_card(window, card) : card,
-                          card + SNUG_CARD_BYTES);
+
+    const snug_address from = snug_slices.stage == SNUG_TRACING ? watch_card(window, card) : card;
     window->open.to = card + SNUG_CARD_BYTES;
-    if (++snug_slices.next_window == snug_slices.barrier.windows) {
-        snug_slices.next_window = 0;
-    }
+    window->open.from = snug_barrier_open(&snug_slices.barrier, index, from, window->open.to);
+    snug_slices.next_window = index + 1 < snug_slices.barrier.windows ? index + 1 : 0;
 }
 
 void snug_pause_barrier(void)
 {
     if (snug_slices.barrier.raised_bytes) {
         snug_barrier_lower(&snug_slices.barrier);
-    }
-    for (unsigned i = 0; i < snug_slices.barrier.windows; i++) {
-        if (snug_slices.stage == SNUG_RESTING) {
-            snug_slices.windows[i].open.to = 0;
+        for (unsigned i = 0; i < snug_slices.barrier.windows; i++) {
+            close_window(&snug_slices.windows[i]);
         }
-        close_window(&snug_slices.windows[i]);
     }
 }
 

@@ -10,6 +10,22 @@ enum {
     LARGE_ITEM_BYTES = 4096,
 };
 
+uint16_t snug_key_of(snug_address address)
+{
+    const snug_address base = snug_heap.space.base;
+
+    return (uint16_t)(address < base ? 0 : ((address - base) >> snug_slices.key_shift) + 1);
+}
+
+struct snug_extent snug_span_of(snug_address origin, uint32_t granules)
+{
+    const snug_address end =
+        granules ? snug_highest(origin, granules) + SNUG_GRANULE_BYTES : origin;
+
+    return (struct snug_extent){granules ? snug_lowest(origin, granules) : origin,
+                                end == snug_heap.space.end ? end - sizeof(snug_word) : end};
+}
+
 bool snug_unkey_some(void)
 {
     const snug_address end = (snug_address)(snug_slices.keys + 2 * snug_slices.cards);
@@ -20,21 +36,21 @@ bool snug_unkey_some(void)
     return snug_slices.at == end;
 }
 
-SNUG_FAST SNUG_UNCHECKED_READS void snug_raise_key(const snug_word *from, const snug_word *to)
+SNUG_FAST SNUG_UNCHECKED_READS void snug_raise_key(snug_address from, snug_address to)
 {
-    const snug_address base = snug_heap.space.base;
-    const size_t span = snug_slices.slide.unslid - base;
-    size_t node = snug_slices.cards + (snug_address)from / SNUG_CARD_BYTES - base / SNUG_CARD_BYTES;
-    snug_address highest = 0;
+    const snug_address base = snug_heap.space.base, unslid = snug_slices.slide.unslid;
+    size_t node = snug_slices.cards + from / SNUG_CARD_BYTES - base / SNUG_CARD_BYTES;
+    snug_address floor = base;
 
     SNUG_UNROLL(2)
-    for (; from < to; from++) {
-        if (SNUG_UNLIKELY(*from - base < span) && *from > highest) {
-            highest = *from;
+    for (const snug_word *word = (const snug_word *)from; word < (const snug_word *)to; word++) {
+        if (SNUG_UNLIKELY(*word - floor < unslid - floor)) {
+            floor = *word + 1;
+            SNUG_OPAQUE(floor); /* or there is no branch, and every word pays */
         }
     }
-    for (const uint16_t key = highest ? snug_key_of(highest) : 0;
-         node && snug_slices.keys[node] < key; node /= 2) {
+    for (const uint16_t key = snug_key_of(floor - 1); node && snug_slices.keys[node] < key;
+         node /= 2) {
         snug_slices.keys[node] = key;
     }
 }
@@ -56,20 +72,13 @@ static void note_large(struct snug_extent object)
 /* One card. Whatever tasks store in an object meanwhile, the barrier sees. */
 bool snug_key_some(void)
 {
-    const snug_address origin = snug_slices.at;
-    const snug_address lead = snug_slices.slide.item;
+    const snug_address origin = snug_slices.at, lead = snug_slices.slide.item;
     const uint32_t starts = snug_block_of(SNUG_SLICED_SPACE, origin)->starts;
     const bool leads = lead && snug_is_start(SNUG_SLICED_SPACE, lead) &&
                        snug_holds_pointers(*snug_header_of(lead));
-    const uint32_t granules = snug_pointer_granules(origin, leads);
+    const struct snug_extent words = snug_span_of(origin, snug_pointer_granules(origin, leads));
 
-    if (granules) {
-        const snug_address end = snug_highest(origin, granules) + SNUG_GRANULE_BYTES;
-        const snug_address last = snug_heap.space.end - sizeof(snug_word);
-
-        snug_raise_key((const snug_word *)snug_lowest(origin, granules),
-                       (const snug_word *)(end < last ? end : last));
-    }
+    snug_raise_key(words.from, words.to);
     if (starts) {
         if (leads && origin - lead >= LARGE_ITEM_BYTES) {
             note_large(
@@ -82,7 +91,7 @@ bool snug_key_some(void)
 }
 
 /* If it stops early, some maxima stay too high, which costs only time. */
-SNUG_FAST bool snug_visit_keyed(uint16_t least, bool (*visit)(snug_address origin, uint16_t *key))
+SNUG_FAST void snug_visit_keyed(uint16_t least, bool (*visit)(snug_address origin, uint16_t *key))
 {
     uint16_t *const keys = snug_slices.keys;
     const size_t cards = snug_slices.cards;
@@ -94,11 +103,11 @@ SNUG_FAST bool snug_visit_keyed(uint16_t least, bool (*visit)(snug_address origi
         if (keys[node] >= least &&
             !visit(snug_block_origin(snug_heap.space.base) + (node - cards) * SNUG_CARD_BYTES,
                    &keys[node])) {
-            return false;
+            return;
         }
         for (; node % 2; node /= 2) {
             if (node == 1) {
-                return true;
+                return;
             }
             keys[node / 2] = keys[node] > keys[node - 1] ? keys[node] : keys[node - 1];
         }

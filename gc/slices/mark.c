@@ -1,49 +1,28 @@
 /* Marking that can stop after any step. The core's inner loop traces short objects.
  *
  * It writes to no object, since tasks change headers in between. So an object that does not fit on
- * the stack gets no flag: its block is noted in the table of collect/rescan.c, and all that is
+ * the stack gets no flag: its block is noted in the table of collect/notes.h, and all that is
  * marked there is traced again. Every word of a long object or a variant is read, declared or not.
  */
 #include "slices.h"
 
+#include "../collect/notes.h"
 #include "../collect/trace.h"
 
 enum {
-    TRACED_STEPS = MOST_STEPS + 6,
+    TRACED_STEPS = 2 * MOST_STEPS,
     SOUGHT_BLOCKS = 48,
-    NOTE_BITS = SNUG_PAGE_BYTES / SNUG_BLOCK_BYTES,
 };
 
-void snug_note_block(snug_address address)
+void snug_retrace(snug_address address)
 {
-    struct snug_space *const space = SNUG_SLICED_SPACE;
-    uint32_t *const entry = &space->pages[address / SNUG_PAGE_BYTES];
-
-    if (!*entry) {
-        *entry = space->grey_page << NOTE_BITS;
-        space->grey_page =
-            (uint32_t)(address / SNUG_PAGE_BYTES - space->base / SNUG_PAGE_BYTES) + 1;
-    }
-    *entry |= 1U << address / SNUG_BLOCK_BYTES % NOTE_BITS;
-}
-
-static snug_address take_noted_block(void)
-{
-    struct snug_space *const space = SNUG_SLICED_SPACE;
-    const size_t page = space->base / SNUG_PAGE_BYTES + space->grey_page - 1;
-    uint32_t *const entry = &space->pages[page];
-    const uint32_t bit = *entry & -*entry;
-
-    if (!(uint8_t)(*entry ^= bit)) {
-        space->grey_page = *entry >> NOTE_BITS;
-        *entry = 0;
-    }
-    return page * SNUG_PAGE_BYTES + (size_t)(31 - snug_port_leading_zeros(bit)) * SNUG_BLOCK_BYTES;
+    snug_note_block(SNUG_SLICED_SPACE, address);
 }
 
 /* A note of a block with no start stands for the item that spans it. */
-SNUG_FAST void snug_shade(snug_address word)
+SNUG_FAST SNUG_UNCHECKED_READS void snug_shade(const snug_word *place)
 {
+    snug_address word = *place;
     enum reach reach = reach_start(snug_heap.space.blocks, &word);
 
     if (SNUG_UNLIKELY(reach == INSIDE)) {
@@ -51,53 +30,60 @@ SNUG_FAST void snug_shade(snug_address word)
 
         word = snug_start_within(SNUG_SLICED_SPACE, word, earlier);
         if (!word && !snug_lies_in(snug_slices.mark.found, earlier)) {
-            snug_note_block(earlier);
+            snug_retrace(earlier);
         }
         reach = word ? reach_start(snug_heap.space.blocks, &word) : NOTHING_NEW;
     }
     if (reach == TO_TRACE && snug_heap.mark_top < STACK_FULL) {
         *++snug_heap.mark_top = word;
     } else if (reach == TO_TRACE) {
-        snug_note_block(word);
+        snug_retrace(word);
     }
 }
 
-SNUG_FAST SNUG_UNCHECKED_READS void snug_shade_words(const snug_word *from, const snug_word *to)
+SNUG_FAST SNUG_UNCHECKED_READS void snug_search_words(const snug_word *from, const snug_word *to,
+                                                      snug_address base, size_t span,
+                                                      void (*found)(const snug_word *word))
 {
-    const snug_address base = snug_heap.space.base;
-    const size_t span = snug_heap.space.end - base;
-    snug_address word;
-
-    for (intptr_t i = to - from;
-         --i >= 0 && next_pointer((snug_address)from, &i, &word, base, span);) {
-        snug_shade(word);
+    for (; (to - from) % 8; from++) {
+        if (*from - base < span) {
+            found(from);
+        }
+    }
+    for (; from != to; from += 8) {
+        SNUG_UNROLL(8)
+        for (int i = 0; i < 8; i++) {
+            if (SNUG_UNLIKELY(from[i] - base < span)) {
+                found(from + i);
+            }
+        }
     }
 }
 
-static SNUG_FAST SNUG_UNCHECKED_READS uintptr_t trace_short_objects(struct snug_place *stopped)
+void snug_shade_words(const snug_word *from, const snug_word *to)
 {
-    return trace_stack(window_of(SNUG_SLICED_SPACE), stopped, TRACED_STEPS);
+    snug_search_words(from, to, snug_heap.space.from, snug_heap.space.span, snug_shade);
 }
 
-static void trace_from_stack(void)
+static SNUG_FAST SNUG_UNCHECKED_READS void trace_from_stack(void)
 {
     const snug_address first = *snug_heap.mark_top;
     struct snug_place stopped = {0, -1, 0};
-    const bool ran_out = trace_short_objects(&stopped) > TRACED_STEPS;
+    const bool ran_out =
+        trace_stack(window_of(SNUG_SLICED_SPACE), &stopped, TRACED_STEPS) > TRACED_STEPS;
     const snug_address item = *snug_heap.mark_top;
 
     if (stopped.i >= 0) {
         if (snug_heap.mark_top > STACK_FULL) {
-            snug_note_block(*snug_heap.mark_top--);
+            snug_retrace(*snug_heap.mark_top--);
         }
-        snug_shade_words((const snug_word *)stopped.object,
-                         (const snug_word *)stopped.object + stopped.i + 1);
+        snug_shade_words((snug_word *)stopped.object, (snug_word *)stopped.object + stopped.i + 1);
     } else if (item && (!ran_out || item == first)) {
         snug_heap.mark_top--;
         if (!snug_holds_pointers(*snug_header_of(item))) {
             /* It has been discarded. */
         } else if (snug_slices.mark.reading) {
-            snug_note_block(item);
+            snug_retrace(item);
         } else {
             snug_slices.mark.reading = item;
         }
@@ -113,8 +99,7 @@ static void read_long_object(void)
     const bool is_last = end && end - sizeof(snug_word) <= most;
 
     snug_slices.mark.reading = is_last ? 0 : most;
-    snug_shade_words((const snug_word *)from,
-                     (const snug_word *)(is_last ? end - sizeof(snug_word) : most));
+    snug_shade_words((snug_word *)from, is_last ? (snug_word *)end - 1 : (snug_word *)most);
 }
 
 static void seek_start(void)
@@ -130,7 +115,7 @@ static void seek_start(void)
     if (start) {
         snug_slices.mark.found = *sought;
         sought->to = 0;
-        snug_shade(start);
+        snug_shade(&sought->from);
     }
 }
 
@@ -145,16 +130,14 @@ static void retrace_next(void)
     }
 }
 
-static void begin_noted_block(void)
+static bool begin_noted_block(const struct snug_space *space, snug_address origin)
 {
-    const snug_address origin = take_noted_block();
-    const struct snug_block *const block = snug_block_of(SNUG_SLICED_SPACE, origin);
-
     snug_slices.mark.origin = origin;
-    snug_slices.mark.starts = snug_items_in(origin) & ~block->unreached;
-    if (!block->starts) {
+    snug_slices.mark.starts = SNUG_ITEMS_IN(origin) & ~snug_block_of(space, origin)->unreached;
+    if (!snug_block_of(space, origin)->starts) {
         snug_slices.mark.sought = (struct snug_extent){origin, origin + SNUG_BLOCK_BYTES};
     }
+    return true;
 }
 
 bool snug_trace_some(void)
@@ -168,7 +151,7 @@ bool snug_trace_some(void)
     } else if (snug_slices.mark.starts) {
         retrace_next();
     } else if (snug_heap.space.grey_page) {
-        begin_noted_block();
+        snug_offer_noted_block(SNUG_SLICED_SPACE, begin_noted_block);
     } else {
         return true;
     }

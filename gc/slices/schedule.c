@@ -2,91 +2,68 @@
  * memory. Slices are scheduled by time, as in Metronome (Bacon, Cheng and Rajan, 2003). */
 #include "slices.h"
 
-#include "../allocate/request.h"
-#include "../heap/pace.h"
-#include "../heap/search.h"
-
 enum {
-    MOST_UNLISTED_GRANULES = 20,
     MOST_IDLE_LOOKS = 1 << 16, /* at a clock that has stopped */
 };
 
-static void enter_stage(enum snug_stage stage, snug_address at)
-{
-    snug_slices.stage = (uint8_t)stage;
-    snug_slices.at = at;
-}
-
+/* A store in between finds that it cannot go on. */
 static void come_to_rest(void)
 {
-    snug_slices.stage = SNUG_RESTING;
     if (snug_is_between_slices()) {
         snug_heap.effort = SNUG_FULL;
     }
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    snug_slices.stage = SNUG_RESTING;
 }
 
 void snug_abandon_slices(void)
 {
     if (snug_slices.stage != SNUG_SWEEPING) {
-        /* A store in between finds that it cannot go on. */
-        if (snug_is_between_slices()) {
-            snug_heap.effort = SNUG_FULL;
-        }
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
         come_to_rest();
         snug_pause_barrier();
     }
 }
 
+/* For a stage that goes up the heap behind the barrier. */
+static void begin_pass(enum snug_stage stage)
+{
+    snug_fit_barrier();
+    snug_slices.stage = (uint8_t)stage;
+    snug_slices.at = snug_block_origin(snug_heap.space.base);
+}
+
 static void begin_collection(void)
 {
-    struct snug_space *const space = SNUG_SLICED_SPACE;
-
     /* Marking that was given up may have left notes, and objects grey. */
-    snug_forget_searches(space);
+    snug_forget_searches(SNUG_SLICED_SPACE);
     while (snug_heap.mark_top = snug_heap.mark_stack, snug_rescan()) {
     }
-    snug_clear((snug_address)&snug_slices.mark, (snug_address)(&snug_slices.mark + 1));
-    space->from = space->base;
-    space->span = space->end - space->base;
+    SNUG_CLEAR(snug_slices.mark);
     snug_slices.slide_is_next = snug_slices.wants_slide;
     snug_slices.wants_collection = snug_slices.wants_slide = false;
     snug_heap.effort = SNUG_IN_SLICES;
-    snug_fit_barrier();
-    enter_stage(SNUG_UNMARKING, snug_block_origin(space->base));
+    snug_open_window(SNUG_SLICED_SPACE);
+    begin_pass(SNUG_UNMARKING);
 }
 
-/* As snug_end_collection, and with the same rule for small gaps as the core's sweep. */
 static void end_collection(void)
 {
-    struct snug_space *const space = SNUG_SLICED_SPACE;
-    const size_t free_bytes = snug_slices.sweep.free_bytes;
-    const size_t half = free_bytes / SNUG_GRANULE_BYTES / (2 * snug_slices.sweep.gaps + 1);
+    const size_t before = snug_slices.trigger.last_bytes, unused = snug_slices.sweep.unused_bytes;
 
     come_to_rest();
-    snug_set_trigger();
-    snug_slices.fixed_end = snug_slices.sweep.fixed_end;
+    snug_heap.space.free_granules = snug_slices.sweep.free_bytes / SNUG_GRANULE_BYTES;
+    snug_slices.last_collection = snug_heap.collections + 1;
+    snug_tell_scheduler(true);
+    snug_end_collection(true); /* which keeps the statistics, and tells the other features */
+    snug_set_trigger(snug_slices.sweep.listed_bytes, before > unused ? before - unused : 0);
     snug_slices.done.collections++;
-    snug_slices.last_collection = ++snug_heap.collections;
-    snug_heap.least_hole_granules = half < SNUG_LEAST_HOLE_GRANULES ? SNUG_LEAST_HOLE_GRANULES
-                                    : half < MOST_UNLISTED_GRANULES ? (uint8_t)half
-                                                                    : MOST_UNLISTED_GRANULES;
-    space->free_granules = free_bytes / SNUG_GRANULE_BYTES;
-    snug_heap.live_bytes = space->end - space->base - free_bytes;
-    snug_heap.phase = SNUG_RECLAIMING;
-    snug_notify(SNUG_ON_END);
-    snug_heap.phase = SNUG_AT_REST;
-    if (snug_heap.live_bytes > snug_heap.peak_live_bytes) {
-        snug_heap.peak_live_bytes = snug_heap.live_bytes;
+    if (snug_slices.slide_is_next) {
+        SNUG_CLEAR(snug_slices.slide);
+        snug_slices.slide.unslid = snug_heap.space.end;
+        snug_slices.at = (snug_address)snug_slices.keys;
+        snug_slices.stage = SNUG_UNKEYING;
+        snug_heap.effort = SNUG_IN_SLICES;
     }
-}
-
-static void begin_slide(void)
-{
-    snug_clear((snug_address)&snug_slices.slide, (snug_address)(&snug_slices.slide + 1));
-    snug_slices.slide.unslid = snug_heap.space.end;
-    snug_heap.effort = SNUG_IN_SLICES;
-    enter_stage(SNUG_UNKEYING, (snug_address)snug_slices.keys);
 }
 
 /* Returns whether the slice may go on. */
@@ -112,32 +89,25 @@ static bool advance_stage(void)
     case SNUG_SWEEPING:
         if (snug_sweep_some(NULL)) {
             end_collection();
-            if (snug_slices.slide_is_next) {
-                begin_slide();
-            }
         }
         return false;
     case SNUG_UNKEYING:
         if (snug_unkey_some()) {
-            snug_fit_barrier();
-            enter_stage(SNUG_KEYING, snug_block_origin(snug_heap.space.base));
+            begin_pass(SNUG_KEYING);
         }
         return true;
     case SNUG_KEYING:
         if (snug_key_some()) {
             snug_begin_sweep();
-            snug_heap.least_hole_granules = SNUG_LEAST_HOLE_GRANULES;
             snug_slices.stage = SNUG_SLIDING;
             return false;
         }
         return true;
-    case SNUG_SLIDING:
+    default:
         if (snug_slide_some()) {
             snug_slices.done.slides++;
             come_to_rest();
         }
-        return false;
-    default:
         return false;
     }
 }
@@ -156,22 +126,18 @@ void snug_make_way(void)
     snug_abandon_slices();
 }
 
-static bool has_work(void)
+SNUG_INLINE bool has_work(void)
 {
     return snug_slices.stage != SNUG_RESTING || snug_slices.wants_collection;
 }
 
 static bool is_due(void)
 {
-    return snug_slices.now() - snug_slices.ended >= snug_slices.rest;
-}
+    const snug_address cursor = (snug_address)snug_heap.run.cursor * SNUG_GRANULE_BYTES;
+    const bool can_wait = !has_work() && cursor - 1 >= snug_slices.trigger.look_at;
+    const unsigned patience = can_wait ? snug_slices.trigger.patience : 0;
 
-/* The time that tasks are owed after `taken` counts of work. */
-static uint32_t rest_after(uint32_t taken)
-{
-    const uint32_t percent = snug_slices.percent;
-
-    return taken / percent * (100 - percent) + taken % percent * (100 - percent) / percent;
+    return (snug_slices.now() - snug_slices.ended) >> patience >= snug_slices.rest;
 }
 
 /* Under the lock. A slide gives way to a collection that is due. */
@@ -180,24 +146,24 @@ static void run_slice(void)
     snug_slices.began = snug_slices.now();
     snug_withdraw_run(); /* or a real-time task could make an object with the barrier down */
     snug_pause_barrier();
-    if (snug_slices.stage == SNUG_RESTING || snug_slices.stage > SNUG_SWEEPING) {
-        if (snug_memory_is_low() ||
-            (snug_slices.stage == SNUG_RESTING && snug_slices.wants_collection)) {
-            begin_collection();
-        }
+
+    const bool rests = snug_slices.stage == SNUG_RESTING;
+    const bool measures =
+        rests || (snug_slices.stage > SNUG_SWEEPING && snug_slices.done.slices % 16 == 0);
+    if (measures && (snug_memory_is_low() || (rests && snug_slices.wants_collection))) {
+        begin_collection();
     }
-    if (snug_slices.stage == SNUG_RESTING) {
-        snug_slices.ended = snug_slices.now();
-        snug_slices.rest = rest_after(snug_slices.budget) << snug_slices.trigger.patience;
-        return;
-    }
-    while (advance_stage() && snug_has_time()) {
+
+    const bool works = snug_slices.stage != SNUG_RESTING;
+    /* A slice that slides needs all its time. */
+    while (works && !(measures && snug_slices.stage == SNUG_SLIDING) && advance_stage() &&
+           snug_has_time()) {
     }
     snug_slices.ended = snug_slices.now();
 
-    const uint32_t taken = snug_slices.ended - snug_slices.began;
-    snug_slices.rest = rest_after(taken);
-    snug_slices.done.slices++;
+    const uint32_t taken = snug_slices.ended - snug_slices.began, percent = snug_slices.percent;
+    snug_slices.rest = (works ? taken : snug_slices.budget) * (100 - percent) / percent;
+    snug_slices.done.slices += works;
     snug_slices.done.longest = taken > snug_slices.done.longest ? taken : snug_slices.done.longest;
     snug_resume_barrier();
 }
@@ -227,13 +193,10 @@ bool snug_slice(void)
 
 void snug_collect_in_slices(void)
 {
-    if (snug_slices.now) {
-        snug_slices.wants_slide = snug_slices.wants_collection = true;
-    }
+    snug_slices.wants_slide = snug_slices.wants_collection = snug_slices.now != NULL;
 }
 
-/* A search of the holes takes long, so after the first it waits for a sweep to find one that fits.
- */
+/* A search of the holes is slow, so after the first it waits for a sweep to find one that fits. */
 static void *try_to_take(struct snug_request *request, bool is_first)
 {
     void *object = NULL;
@@ -248,7 +211,7 @@ static void *try_to_take(struct snug_request *request, bool is_first)
     if (object && (snug_slices.stage == SNUG_UNMARKING || snug_slices.stage == SNUG_SNAPSHOT)) {
         const uint32_t interrupts = snug_port_mask();
 
-        snug_note_block((snug_address)object);
+        snug_retrace((snug_address)object);
         snug_port_restore(interrupts);
     }
     snug_unlock();
@@ -293,6 +256,7 @@ void *snug_obtain_in_slices(struct snug_request *request)
     const uint32_t collections = snug_heap.collections;
     void *object = try_to_take(request, true);
 
+    snug_slices.trigger.look_at += request->granules * SNUG_GRANULE_BYTES;
     /* In a bare loop, or under the lock, no other task could run meanwhile. */
     if (!object && snug_heap.scheduler && !snug_heap.lock_depth) {
         object = wait_for_slices(request);

@@ -1,23 +1,22 @@
 /* Turning slices on, and keeping up with the rest of the heap. */
 #include "slices.h"
 
-#include "../allocate/request.h"
-#include "../heap/checks.h"
-#include "../heap/roots.h"
-
 enum {
     MOST_TOP_EDGE_BYTES = 1024,
-    LEAST_PAUSE = 4, /* counts */
 };
 
 struct snug_slices snug_slices;
 
-/* With no measure of what a collection in slices needs, the next begins early. */
-static void expect_free_memory(size_t bytes)
+/* The end of the last fixed item that starts below `limit`. */
+static snug_address find_fixed_end(snug_address limit)
 {
-    snug_slices.sweep.listed_bytes = snug_slices.trigger.last_bytes = bytes;
-    snug_slices.sweep.unused_bytes = 0;
-    snug_set_trigger();
+    snug_address end = snug_heap.space.base;
+
+    for (snug_address item = end, next; item < limit && snug_pace(2); item = next) {
+        next = snug_search_end(SNUG_SLICED_SPACE, item);
+        end = snug_is_fixed(*snug_header_of(item)) ? next : end;
+    }
+    return end;
 }
 
 static void follow_heap(enum snug_event event)
@@ -26,23 +25,14 @@ static void follow_heap(enum snug_event event)
         snug_keep(SNUG_SLICED_SPACE, (snug_address)snug_slices.twins);
     } else if (event == SNUG_ON_RESET) {
         snug_slices.stage = SNUG_RESTING;
-        snug_abandon_slices();
+        snug_pause_barrier();
         snug_barrier_remove(&snug_slices.barrier);
     } else if (event == SNUG_ON_BEGIN || snug_heap.phase == SNUG_GIVING_WAY) {
         snug_make_way();
     } else if (snug_heap.collections != snug_slices.last_collection) {
-        expect_free_memory(snug_heap.space.free_granules * SNUG_GRANULE_BYTES);
-    }
-}
-
-static void follow_fixed_item(snug_address end)
-{
-    snug_slices.fixed_end = end > snug_slices.fixed_end ? end : snug_slices.fixed_end;
-    snug_slices.sweep.fixed_end =
-        end > snug_slices.sweep.fixed_end ? end : snug_slices.sweep.fixed_end;
-    if (snug_slices.barrier.raised_bytes && end > snug_slices.barrier.from) {
-        snug_abandon_slices();
-        snug_slices.wants_collection = true;
+        /* After a whole collection, the next begins early. */
+        snug_set_trigger(snug_heap.space.free_granules * SNUG_GRANULE_BYTES, SNUG_MAX_REGION_BYTES);
+        snug_slices.fixed_end = find_fixed_end(snug_slices.fixed_end);
     }
 }
 
@@ -51,14 +41,18 @@ static void follow_change(snug_address item)
     const uint32_t header = *snug_header_of(item);
 
     if (snug_is_fixed(header)) {
-        follow_fixed_item(item + snug_field_bytes(header));
+        const snug_address end = item + snug_field_bytes(header);
+
+        snug_slices.fixed_end = end > snug_slices.fixed_end ? end : snug_slices.fixed_end;
+        if (snug_slices.barrier.raised_bytes && end > snug_slices.barrier.from) {
+            snug_abandon_slices();
+            snug_slices.wants_collection = true;
+        }
     } else if (snug_slices.stage >= SNUG_SWEEPING) {
         /* A start may appear in the item that the walk is in the middle of. */
-        if (snug_slices.stage == SNUG_SWEEPING || snug_slices.stage == SNUG_SLIDING) {
-            snug_slices.at =
-                item < snug_slices.at && snug_end_of(SNUG_SLICED_SPACE, item) > snug_slices.at
-                    ? snug_slices.sweep.above
-                    : snug_slices.at;
+        if ((snug_slices.stage == SNUG_SWEEPING || snug_slices.stage == SNUG_SLIDING) &&
+            item < snug_slices.at && snug_end_of(SNUG_SLICED_SPACE, item) > snug_slices.at) {
+            snug_slices.at = snug_slices.sweep.above;
         }
         for (size_t i = 0; i < SNUG_LARGE_ITEMS; i++) {
             if (snug_slices.slide.large[i].from == item) {
@@ -73,15 +67,17 @@ static void follow_change(snug_address item)
     }
 }
 
-static void note_refusal(const char *reason)
-{
-    snug_slices.done.refused = reason;
-}
-
-static const char *find_conflict(void)
+static const char *find_conflict(snug_address fixed_end)
 {
     if (SNUG_CHECKED || SNUG_WIPE) {
         return "SNUG_CHECKED and SNUG_WIPE need whole collections";
+    }
+    /* Its real-time tasks would wait for slices, and it may set the MPU as it switches tasks. */
+    if (snug_heap.scheduler && snug_heap.scheduler->on_collection) {
+        return "this kernel needs whole collections";
+    }
+    if (fixed_end - snug_heap.space.base > snug_heap.space.end - fixed_end) {
+        return "the heap's upper half has fixed blocks: turn slices on before making them";
     }
     SNUG_EACH_FEATURE(feature) {
         if (feature->hooks->cells) {
@@ -95,24 +91,6 @@ static const char *find_conflict(void)
         }
     }
     return NULL;
-}
-
-/* The end of the last fixed item; or 0 if that leaves much of the heap below it, uncovered. */
-static snug_address find_fixed_end(void)
-{
-    const struct snug_space *const space = SNUG_SLICED_SPACE;
-    snug_address end = space->base;
-    size_t passed_bytes = 0;
-
-    for (snug_address item = end, next; item != space->end; item = next) {
-        next = snug_end_of(space, item);
-        if (!snug_is_fixed(*snug_header_of(item))) {
-            passed_bytes += next - item;
-        } else {
-            end = passed_bytes > (space->end - space->base) / 8 ? 0 : next;
-        }
-    }
-    return end;
 }
 
 /* The lowest hole that has `bytes`, and the hole before it. */
@@ -131,10 +109,10 @@ static struct snug_hole *find_room_for_tables(size_t bytes, struct snug_hole **p
     return lowest;
 }
 
-/* Under the lock. Every check comes before the first change. */
+/* Under the lock. A refusal leaves the heap as its first allocation would. */
 static const char *attach_slices(void)
 {
-    static const struct snug_slice_hooks slice_hooks = {follow_change, note_refusal};
+    static const struct snug_slice_hooks slice_hooks = {follow_change, &snug_slices.done.refused};
     static const struct snug_hooks hooks = {.on = follow_heap,
                                             .events = SNUG_EVENT(BEGIN) | SNUG_EVENT(KEEP) |
                                                       SNUG_EVENT(END) | SNUG_EVENT(RESET),
@@ -145,9 +123,8 @@ static const char *attach_slices(void)
 
     snug_expect_objects(); /* fixed blocks give up the memory that they hold in hand */
 
-    const snug_address fixed_end = find_fixed_end();
-    const char *reason =
-        fixed_end ? find_conflict() : "turn slices on before making fixed blocks, such as stacks";
+    const snug_address fixed_end = find_fixed_end(space->end);
+    const char *reason = find_conflict(fixed_end);
 
     if (reason ||
         (reason = snug_barrier_choose(barrier, fixed_end, space->end - SNUG_HEADER_BYTES))) {
@@ -183,7 +160,7 @@ static const char *attach_slices(void)
         snug_slices.key_shift++;
     }
     (void)snug_memory_is_low();
-    expect_free_memory(snug_slices.trigger.bytes);
+    snug_set_trigger(snug_slices.trigger.bytes, SNUG_MAX_REGION_BYTES);
     barrier->on_store = snug_on_store;
     snug_barrier_install(barrier);
     snug_heap.obtain = snug_obtain_in_slices;
@@ -192,10 +169,8 @@ static const char *attach_slices(void)
 
 const char *snug_use_slices(uint32_t (*now)(void), uint32_t longest_pause, unsigned percent)
 {
-    if (!now || longest_pause < LEAST_PAUSE || percent < 1 || percent > 100 ||
-        longest_pause / percent > UINT32_MAX / 2000) {
-        return "slices need a clock, a pause of at least 4 counts that it can time, and 1 to 100 "
-               "percent";
+    if (!now || longest_pause < 4 || longest_pause > 1 << 24 || percent < 1 || percent > 100) {
+        return "slices need a clock, a pause of 4 to 2^24 counts, and 1 to 100 percent";
     }
     if (!snug_may_call()) {
         return "call snug_use_slices from a task, after snug_init";
@@ -211,7 +186,7 @@ const char *snug_use_slices(uint32_t (*now)(void), uint32_t longest_pause, unsig
         snug_slices.percent = percent;
         snug_slices.now = now;
     } else if (!snug_slices.feature.hooks) {
-        snug_clear((snug_address)&snug_slices, (snug_address)(&snug_slices + 1));
+        SNUG_CLEAR(snug_slices);
     }
     snug_unlock();
     return reason;
@@ -219,8 +194,5 @@ const char *snug_use_slices(uint32_t (*now)(void), uint32_t longest_pause, unsig
 
 struct snug_slice_stats snug_slices_done(void)
 {
-    struct snug_slice_stats done;
-
-    snug_copy(&done, &snug_slices.done, sizeof done);
-    return done;
+    return snug_slices.done;
 }

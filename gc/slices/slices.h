@@ -18,9 +18,12 @@
 #ifndef SNUG_SLICES_SLICES_H
 #define SNUG_SLICES_SLICES_H
 
+#include "../allocate/request.h"
 #include "../collect/collect.h"
-#include "../heap/holes.h"
-#include "../heap/request.h"
+#include "../heap/checks.h"
+#include "../heap/pace.h"
+#include "../heap/roots.h"
+#include "../heap/search.h"
 #include "../snug_slices.h"
 
 #include "snug_barrier_port.h"
@@ -46,6 +49,42 @@ struct snug_opening {
 enum {
     SNUG_CARD_WORDS = SNUG_CARD_BYTES / sizeof(snug_word),
     SNUG_LARGE_ITEMS = 4,
+    SNUG_MOST_ROOTS = 16,
+    SNUG_MOST_SLOTS = 16, /* that lead to an object which moves */
+};
+
+/* The open gap [above, top) of a sweep or slide, and its place in the list. */
+struct snug_sweeper {
+    snug_address above, top;
+    struct snug_hole *previous, *below;
+};
+
+enum snug_move {
+    SNUG_STAYS,
+    SNUG_LEFT,  /* its place is free, and the gap is `top` less its size if it went there */
+    SNUG_LATER, /* the slice is over */
+};
+
+/* What one slice of a slide works with. */
+struct snug_batch {
+    const struct snug_sweeper *sweeper;
+    bool has_judged;  /* some object */
+    bool is_in_slots; /* the roots that it is being shown are declared */
+
+    /* All the roots that point from `floor` up to the first object of this slice. */
+    snug_address floor, ceiling;
+    size_t root_count;
+    struct snug_root_word {
+        snug_address value;
+        snug_word *slot; /* NULL for a word that pins */
+    } roots[SNUG_MOST_ROOTS];
+
+    /* Of the object in hand. */
+    struct snug_extent object;
+    enum snug_move outcome;
+    size_t cards, slot_count;
+    snug_word *slots[SNUG_MOST_SLOTS];
+    const snug_word *word; /* that is being looked up in its type */
 };
 
 struct snug_slices {
@@ -64,6 +103,7 @@ struct snug_slices {
     struct snug_barrier barrier;
     struct snug_opening windows[SNUG_MOST_WINDOWS];
     unsigned next_window;
+    struct snug_range port_range;
 
     /* One fixed item holds a twin for each window, and then the keys. */
     snug_word *twins;
@@ -85,8 +125,7 @@ struct snug_slices {
     struct {
         snug_address above;         /* the lowest start that it has passed */
         struct snug_hole *previous; /* the lowest hole above that, as far as is known */
-        snug_address fixed_end;
-        size_t free_bytes, listed_bytes, unused_bytes, largest_bytes, gaps;
+        size_t free_bytes, listed_bytes, unused_bytes, largest_bytes;
     } sweep;
     struct {
         snug_address unslid; /* only what lies below it may still move */
@@ -94,18 +133,19 @@ struct snug_slices {
         struct snug_extent large[SNUG_LARGE_ITEMS];
         unsigned tries;
     } slide;
+    struct snug_batch batch;
     struct {
         const struct snug_hole *hole;
         size_t bytes, last_bytes, due_bytes;
+        snug_address look_at; /* measure again when the run has come down to here */
         unsigned patience;
     } trigger;
-
-    struct snug_range port_range;
 };
 
 extern struct snug_slices snug_slices;
 
 #define SNUG_SLICED_SPACE (&snug_heap.space)
+#define SNUG_CLEAR(part) snug_clear((snug_address) & (part), (snug_address)(&(part) + 1))
 
 SNUG_INLINE bool snug_has_time(void)
 {
@@ -117,25 +157,27 @@ SNUG_INLINE bool snug_lies_in(struct snug_extent extent, snug_address address)
     return address - extent.from < extent.to - extent.from;
 }
 
-/* The starts in the block at `origin` that have a header: all but the end of the space. */
-SNUG_INLINE uint32_t snug_items_in(snug_address origin)
+/* The bits of the block at `origin` that lie before the end of the space, and its starts there. */
+SNUG_INLINE uint32_t snug_granules_in(snug_address origin)
 {
-    const uint32_t starts = snug_block_of(SNUG_SLICED_SPACE, origin)->starts;
+    const snug_address end = snug_heap.space.end;
 
-    return snug_heap.space.end - origin < SNUG_BLOCK_BYTES
-               ? starts & snug_bits_before(snug_heap.space.end)
-               : starts;
+    return end - origin < SNUG_BLOCK_BYTES ? snug_bits_before(end) : ~0U;
 }
+#define SNUG_ITEMS_IN(origin) \
+    (snug_block_of(SNUG_SLICED_SPACE, origin)->starts & snug_granules_in(origin))
 
-/* Each function that returns a bool below does part of a stage, and returns whether that is over.
- */
+/* Each of these does part of a stage, and returns whether that is over. */
+bool snug_unmark_some(void);
+bool snug_trace_some(void);
+bool snug_unkey_some(void);
+bool snug_key_some(void);
+bool snug_slide_some(void);
 
 /* ---- barrier.c ---- */
 
 void snug_on_store(snug_address address);
-
-/* Fits the barrier to the heap as it is now. */
-void snug_fit_barrier(void);
+void snug_fit_barrier(void); /* to the heap as it is now */
 
 /* Lowers the barrier, and takes account of what was written in its windows; and raises it again if
  * the stage needs it. */
@@ -148,84 +190,60 @@ uint32_t snug_pointer_granules(snug_address origin, bool leads);
 
 /* ---- snapshot.c ---- */
 
-bool snug_unmark_some(void);
 void snug_take_snapshot(void);
+void snug_settle(snug_address object); /* keeps it, and all that it points to now */
 
 /* Shows `visitor` the roots, and as words the objects in the edges. It leaves out explicit pins.
  * Returns the last item that starts in the lower edge. */
 snug_address snug_visit_uncovered(const struct snug_visitor *visitor);
 
-/* Keeps `object` and all that it points to now, whatever then becomes of it. */
-void snug_settle(snug_address object);
-
 /* ---- mark.c ---- */
 
-/* Marks the object that `word`, an address in the space, lies in. It takes bounded time. */
-void snug_shade(snug_address word);
+/* Calls `found` for each word of [from, to) whose value lies in [base, base + span). */
+void snug_search_words(const snug_word *from, const snug_word *to, snug_address base, size_t span,
+                       void (*found)(const snug_word *word));
+
+/* Marks the object that `*place`, an address in the space, lies in. It takes bounded time. */
+void snug_shade(const snug_word *place);
 void snug_shade_words(const snug_word *from, const snug_word *to);
 
 /* Has every marked object that starts in the block of `address` traced, again if need be. */
-void snug_note_block(snug_address address);
-
-bool snug_trace_some(void);
+void snug_retrace(snug_address address);
 
 /* ---- sweep.c ---- */
 
-/* The open gap [above, top) of a sweep or slide, and its place in the list. */
-struct snug_sweeper {
-    snug_address above, top;
-    struct snug_hole *previous, *below;
-};
-
-void snug_begin_sweep(void);
+typedef enum snug_move snug_mover(struct snug_sweeper *sweeper, snug_address item);
 
 /* `move`, which may be NULL, is offered each live object that has free memory above it. */
-enum snug_move {
-    SNUG_STAYS,
-    SNUG_LEFT,  /* its place is free, and the gap is `top` less its size if it went there */
-    SNUG_LATER, /* the slice is over */
-};
-typedef enum snug_move snug_mover(struct snug_sweeper *sweeper, struct snug_extent object);
+void snug_begin_sweep(void);
 bool snug_sweep_some(snug_mover *move);
+
+/* Whether what was a hole in an earlier slice, or NULL, still is one. */
+bool snug_is_hole(const struct snug_hole *hole);
 
 /* ---- keys.c ---- */
 
-bool snug_unkey_some(void);
-bool snug_key_some(void);
+uint16_t snug_key_of(snug_address address); /* 0 below the space */
 
-SNUG_INLINE uint16_t snug_key_of(snug_address address)
-{
-    return (uint16_t)(((address - snug_heap.space.base) >> snug_slices.key_shift) + 1);
-}
+/* The words from the first of `granules` to the last, in the card at `origin`. */
+struct snug_extent snug_span_of(snug_address origin, uint32_t granules);
 
 /* Has the key of the card that `from` lies in account for the words [from, to). */
-void snug_raise_key(const snug_word *from, const snug_word *to);
+void snug_raise_key(snug_address from, snug_address to);
 
 /* Calls `visit` for each card whose key is at least `least`, until it returns false. It sets the
- * card's new key, which is no higher. Returns whether it got through them all. */
-bool snug_visit_keyed(uint16_t least, bool (*visit)(snug_address origin, uint16_t *key));
-
-/* ---- slide.c ---- */
-
-bool snug_slide_some(void);
+ * card's new key, which is no higher. */
+void snug_visit_keyed(uint16_t least, bool (*visit)(snug_address origin, uint16_t *key));
 
 /* ---- trigger.c ---- */
 
-/* Measures some more of the free memory, and returns whether a collection is due. */
-bool snug_memory_is_low(void);
-
-/* After a sweep: decides when the next collection is due. */
-void snug_set_trigger(void);
+bool snug_memory_is_low(void); /* it measures some more, and tells whether a collection is due */
+void snug_set_trigger(size_t free_bytes, size_t taken_bytes); /* after a collection */
 
 /* ---- schedule.c ---- */
 
-/* Gives up whatever is under way, but for a sweep. */
-void snug_abandon_slices(void);
-
-/* Under the lock, for a whole collection: the same, and finishes a sweep at once. */
-void snug_make_way(void);
-
-/* Stands in for snug_obtain. */
-void *snug_obtain_in_slices(struct snug_request *request);
+void snug_abandon_slices(void); /* gives up whatever is under way, but for a sweep */
+void snug_make_way(void);       /* for a whole collection: the same, and finishes a sweep */
+void *snug_obtain_in_slices(struct snug_request *request); /* stands in for snug_obtain */
 
 #endif

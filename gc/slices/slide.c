@@ -5,54 +5,30 @@
  * it. A whole slide can still move those. */
 #include "slices.h"
 
-#include "../collect/reach.h"
-
 enum {
     MOST_BYTES = 4096, /* of an object that moves; a quarter of that if it holds pointers */
     MOST_CARDS = 8,    /* that point to it, or too near it for their keys to tell */
-    MOST_SLOTS = 16,
-    MOST_TRIES = 64, /* slices, in case tasks keep raising keys */
-    MOST_ROOTS = 16,
+    MOST_TRIES = 64,   /* slices, in case tasks keep raising keys */
     ROOTS_REACH_BYTES = 8192,
     OWNER_REACH_BYTES = 4096 + SNUG_BLOCK_BYTES,
 };
 
-/* It lives on the stack for one slice. */
-struct slide {
-    const struct snug_sweeper *sweeper;
-    bool has_judged; /* some object */
-
-    /* All the roots that point from `floor` up to the first object of this slice. */
-    snug_address floor, ceiling;
-    size_t root_count;
-    struct root {
-        snug_address value;
-        snug_word *slot; /* NULL for a word that pins */
-    } roots[MOST_ROOTS];
-
-    /* Of the object in hand. */
-    struct snug_extent object;
-    enum snug_move outcome;
-    size_t cards, slot_count;
-    snug_word *slots[MOST_SLOTS];
-    const snug_word *word; /* that is being looked up in its type */
-};
-
-/* Under the lock. It is an address on a stack, and so pins nothing. */
-static struct slide *sliding;
+static struct snug_batch *const sliding = &snug_slices.batch;
 
 /* If there are too many, it drops the lowest. */
-static SNUG_APART void add_root(struct root root)
+static SNUG_UNCHECKED_READS void add_root(const snug_word *word)
 {
-    struct root *place = &sliding->roots[sliding->root_count];
+    struct snug_root_word root = {*word,
+                                  sliding->is_in_slots ? (snug_word *)(snug_address)word : NULL};
+    struct snug_root_word *place = &sliding->roots[sliding->root_count];
 
-    if (sliding->root_count < MOST_ROOTS) {
+    if (sliding->root_count < SNUG_MOST_ROOTS) {
         sliding->root_count++;
     } else {
-        struct root *const end = place;
+        struct snug_root_word *const end = place;
 
         place = &root;
-        for (struct root *each = sliding->roots; each < end; each++) {
+        for (struct snug_root_word *each = sliding->roots; each < end; each++) {
             place = each->value < place->value ? each : place;
         }
         sliding->floor = place->value < sliding->floor ? sliding->floor : place->value + 1;
@@ -60,32 +36,21 @@ static SNUG_APART void add_root(struct root root)
     *place = root;
 }
 
-static SNUG_FAST SNUG_UNCHECKED_READS void find_roots(const snug_word *from, const snug_word *to,
-                                                      bool declared)
-{
-    const snug_address floor = sliding->floor;
-    const size_t span = sliding->ceiling - floor;
-    snug_address word;
-
-    for (intptr_t i = to - from;
-         --i >= 0 && next_pointer((snug_address)from, &i, &word, floor, span);) {
-        add_root((struct root){word, declared ? (snug_word *)(snug_address)&from[i] : NULL});
-    }
-}
-
 static void find_root_words(const snug_word *from, const snug_word *to)
 {
-    find_roots(from, to, false);
+    snug_search_words(from, to, sliding->floor, sliding->ceiling - sliding->floor, add_root);
 }
 
 static void find_root_slots(snug_word *from, snug_word *to)
 {
-    find_roots(from, to, true);
+    sliding->is_in_slots = true;
+    find_root_words(from, to);
+    sliding->is_in_slots = false;
 }
 
 static void add_slot(snug_word *slot)
 {
-    if (!slot || sliding->slot_count == MOST_SLOTS) {
+    if (!slot || sliding->slot_count == SNUG_MOST_SLOTS) {
         sliding->outcome = SNUG_STAYS;
     } else {
         sliding->slots[sliding->slot_count++] = slot;
@@ -110,11 +75,10 @@ static void judge_slot(snug_word *from, snug_word *to)
  * item counts as untyped. */
 static uint32_t find_owner(snug_address address, snug_address *owner)
 {
-    const struct snug_hole *const first = snug_heap.space.holes;
+    const struct snug_sweeper *const at = sliding->sweeper;
 
-    if (snug_lies_in((struct snug_extent){sliding->sweeper->above, sliding->sweeper->top},
-                     address) ||
-        (sliding->sweeper->previous && snug_lies_in(snug_hole_extent(first), address))) {
+    if ((address >= at->above && address < at->top) ||
+        (at->previous && snug_lies_in(snug_hole_extent(snug_heap.space.holes), address))) {
         return SNUG_KIND_FREE;
     }
     for (size_t i = 0; i < SNUG_LARGE_ITEMS; i++) {
@@ -132,9 +96,7 @@ static uint32_t find_owner(snug_address address, snug_address *owner)
 static SNUG_APART void judge_pointer(const snug_word *word)
 {
     static const struct snug_visitor judge = {.words = judge_word, .slots = judge_slot};
-    snug_address from = (snug_address)word;
-    snug_address to = (snug_address)(word + 1);
-    snug_address owner = 0;
+    snug_address from = (snug_address)word, to = (snug_address)(word + 1), owner = 0;
     uint32_t header = find_owner(from, &owner);
 
     if (!snug_holds_pointers(header) ||
@@ -157,36 +119,36 @@ static SNUG_APART void judge_pointer(const snug_word *word)
     snug_visit_pointers(&judge, header, from, to);
 }
 
-static SNUG_FAST SNUG_UNCHECKED_READS bool search_card(snug_address origin, uint16_t *key)
+/* Judges the words of `granules` that lead to the object, and returns the highest below it. */
+static SNUG_FAST snug_address search_granules(snug_address origin, uint32_t granules)
 {
-    const snug_address base = snug_heap.space.base;
-    const struct snug_extent object = sliding->object;
-    const size_t slots_before = sliding->slot_count;
-    snug_address owner;
-    const uint32_t granules = snug_pointer_granules(
-        origin, origin > base && snug_holds_pointers(find_owner(origin, &owner)));
-    const snug_address from = granules ? snug_lowest(origin, granules) : origin;
-    const snug_address end =
-        granules ? snug_highest(origin, granules) + SNUG_GRANULE_BYTES : origin;
-    const snug_address last = snug_heap.space.end - sizeof(snug_word);
-    snug_address highest = 0;
-    snug_address word;
+    const struct snug_extent object = sliding->object, words = snug_span_of(origin, granules);
+    snug_address floor = snug_heap.space.base;
 
-    for (intptr_t i = (intptr_t)((end < last ? end : last) - from) / (intptr_t)sizeof word;
-         --i >= 0 && next_pointer(from, &i, &word, base, object.to - base);) {
-        const snug_word *const place = (const snug_word *)from + i;
-
-        if (!(granules & snug_bit_of((snug_address)place))) {
-            /* It is stale, or data. */
-        } else if (word < object.from) {
-            highest = word > highest ? word : highest;
+    for (const snug_word *word = (snug_word *)words.from; word < (snug_word *)words.to; word++) {
+        if (SNUG_LIKELY(*word - floor >= object.to - floor) ||
+            !(granules & snug_bit_of((snug_address)word))) {
+            /* It makes no difference, or is stale, or is data. */
+        } else if (*word < object.from) {
+            floor = *word + 1;
         } else if (sliding->outcome == SNUG_LEFT) {
-            judge_pointer(place);
+            judge_pointer(word);
         }
     }
-    *key = highest ? snug_key_of(highest) : 0;
+    return floor - 1;
+}
 
-    const bool counts = sliding->slot_count != slots_before || *key >= snug_key_of(object.from);
+static bool search_card(snug_address origin, uint16_t *key)
+{
+    const size_t slots_before = sliding->slot_count;
+    snug_address owner;
+    const bool leads =
+        origin > snug_heap.space.base && snug_holds_pointers(find_owner(origin, &owner));
+
+    *key = snug_key_of(search_granules(origin, snug_pointer_granules(origin, leads)));
+
+    const bool counts =
+        sliding->slot_count != slots_before || *key >= snug_key_of(sliding->object.from);
     if (counts && ++sliding->cards > MOST_CARDS) {
         sliding->outcome = SNUG_STAYS;
     } else if (sliding->outcome == SNUG_LEFT && (sliding->has_judged || !counts) &&
@@ -202,10 +164,10 @@ static enum snug_move gather_slots(struct snug_extent object)
     static const struct snug_visitor finder = {.words = find_root_words, .slots = find_root_slots};
 
     if (!sliding->ceiling) {
+        const size_t below = object.to - snug_heap.space.base;
+
         sliding->ceiling = object.to;
-        sliding->floor = object.to - snug_heap.space.base > ROOTS_REACH_BYTES
-                             ? object.to - ROOTS_REACH_BYTES
-                             : snug_heap.space.base;
+        sliding->floor = object.to - (below < ROOTS_REACH_BYTES ? below : ROOTS_REACH_BYTES);
         (void)snug_visit_uncovered(&finder);
     }
     if (object.from < sliding->floor) {
@@ -222,10 +184,10 @@ static enum snug_move gather_slots(struct snug_extent object)
 
     const size_t from_roots = sliding->slot_count;
     if (sliding->outcome == SNUG_LEFT) {
-        (void)snug_visit_keyed(snug_key_of(object.from), search_card);
+        snug_visit_keyed(snug_key_of(object.from), search_card);
     }
     for (size_t i = from_roots; sliding->outcome == SNUG_LATER && i < sliding->slot_count; i++) {
-        snug_raise_key(sliding->slots[i], sliding->slots[i] + 1);
+        snug_raise_key((snug_address)sliding->slots[i], (snug_address)(sliding->slots[i] + 1));
     }
     return sliding->outcome;
 }
@@ -249,8 +211,9 @@ static struct snug_hole *hole_above_pin(struct snug_sweeper *at, size_t bytes)
     return NULL;
 }
 
-static SNUG_FAST void move_object(struct snug_extent object, snug_address to)
+static void move_object(struct snug_extent object, snug_address to, bool holds_pointers)
 {
+    const snug_address end = to + (object.to - object.from) - sizeof(snug_word);
     const snug_header *from = snug_header_of(object.to);
     volatile snug_header *word = snug_header_of(to + (object.to - object.from));
 
@@ -262,25 +225,25 @@ static SNUG_FAST void move_object(struct snug_extent object, snug_address to)
         *--word = *--from;
     } while (from != snug_header_of(object.from));
     snug_set_start(SNUG_SLICED_SPACE, to);
-}
-
-static void key_moved_object(snug_address from, snug_address to)
-{
-    for (snug_address next; from < to; from = next) {
-        next = snug_block_origin(from) + SNUG_CARD_BYTES;
-        snug_raise_key((const snug_word *)from, (const snug_word *)(next < to ? next : to));
+    for (snug_address next; to < end && holds_pointers; to = next) {
+        next = snug_block_origin(to) + SNUG_CARD_BYTES;
+        snug_raise_key(to, next < end ? next : end);
     }
 }
 
-static enum snug_move offer_object(struct snug_sweeper *at, struct snug_extent object)
+static enum snug_move offer_object(struct snug_sweeper *at, snug_address item)
 {
+    const struct snug_extent object = {item, at->above};
     const size_t bytes = object.to - object.from;
     const bool holds_pointers = snug_holds_pointers(*snug_header_of(object.from));
 
-    if (sliding->has_judged && !snug_has_time()) {
+    /* The first object is seen through, roots and all, so it should have most of a slice. */
+    if (sliding->has_judged ? !snug_has_time()
+                            : snug_slices.now() - snug_slices.began > snug_slices.budget / 3 &&
+                                  ++snug_slices.slide.tries < 3) {
         return SNUG_LATER;
     }
-    if (object.to > snug_slices.slide.unslid ||
+    if (snug_stays(*snug_header_of(item)) || object.to > snug_slices.slide.unslid ||
         bytes > (holds_pointers ? MOST_BYTES / 4 : MOST_BYTES)) {
         return SNUG_STAYS;
     }
@@ -308,23 +271,13 @@ static enum snug_move offer_object(struct snug_sweeper *at, struct snug_extent o
     } else {
         at->top = to;
     }
-    move_object(object, to);
-    if (holds_pointers) {
-        key_moved_object(to, to + bytes - sizeof(snug_word));
-    }
+    move_object(object, to, holds_pointers);
     return SNUG_LEFT;
 }
 
 bool snug_slide_some(void)
 {
-    struct slide slide;
-
-    slide.has_judged = false;
-    slide.ceiling = 0;
-    slide.root_count = 0;
-    sliding = &slide;
-
-    const bool is_over = snug_sweep_some(offer_object);
-    sliding = NULL;
-    return is_over;
+    sliding->has_judged = false;
+    sliding->ceiling = sliding->root_count = 0;
+    return snug_sweep_some(offer_object);
 }

@@ -21,14 +21,9 @@ static void note_change(snug_address item)
     changed = ~item;
 }
 
-static void note_refusal(const char *reason)
-{
-    refused = reason;
-}
-
 static void start_with_slices(void)
 {
-    static const struct snug_slice_hooks slices = {note_change, note_refusal};
+    static const struct snug_slice_hooks slices = {note_change, &refused};
     static const struct snug_hooks hooks = {.wants_full = true, .slices = &slices};
     static struct snug_feature feature;
 

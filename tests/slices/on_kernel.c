@@ -9,6 +9,8 @@ enum {
     DRIVER_PRIORITY = 3
 };
 
+static struct snug_task tasks[3];
+
 static void start(struct snug_task *task, void (*entry)(void *), uint8_t priority)
 {
     const struct snug_task_config config = {.name = "tester",
@@ -53,8 +55,6 @@ static void count_in_real_time(void *unused)
 
 static void tasks_and_handlers_share_a_heap_in_slices(void)
 {
-    static struct snug_task tasks[3];
-
     start_sliced_heap(SOAK_HEAP_BYTES);
     start(&tasks[0], change_the_graph, 1);
     start(&tasks[1], change_the_lists, 2);
@@ -95,13 +95,12 @@ static void ask_for_half_the_heap(void *unused)
     (void)unused;
     CHECK(snug_bytes(48 << 10));
     is_over = true;
+    CHECK(SOAK_STACK_BYTES - snug_task_stack_unused(&tasks[0]) <= SNUG_HEAP_STACK_BYTES);
     CHECK(turns > 10 && turns > (snug_kernel_ticks() - began) / 3);
 }
 
 static void only_the_task_that_needs_a_slide_waits(void)
 {
-    static struct snug_task tasks[2];
-
     start_sliced_heap(96 << 10);
     start(&tasks[0], ask_for_half_the_heap, 1);
     start(&tasks[1], take_turns, 2);

@@ -51,6 +51,15 @@ static void finalise(void *object)
     (void)object;
 }
 
+static void do_nothing(void)
+{
+}
+
+static void ignore(bool begins)
+{
+    (void)begins;
+}
+
 static void slices_are_refused_after_what_they_cannot_serve(void)
 {
     start_plain_heap(HEAP_BYTES, 0);
@@ -67,7 +76,12 @@ static void slices_are_refused_after_what_they_cannot_serve(void)
     expect_refusal("banks");
     start_plain_heap(HEAP_BYTES, 0);
     CHECK(snug_fixed(4096)); /* with no objects in sight, it goes at the top */
-    expect_refusal("before making fixed blocks");
+    expect_refusal("has fixed blocks");
+    start_plain_heap(HEAP_BYTES, 0);
+    snug_set_scheduler(
+        &(const struct snug_scheduler){do_nothing, do_nothing, .on_collection = ignore});
+    CHECK(strstr(snug_use_slices(count_steps, 1000, 50), "this kernel"));
+    snug_set_scheduler(NULL);
 }
 
 static void what_slices_cannot_serve_is_refused_after_them(void)
@@ -300,6 +314,29 @@ static void slices_keep_to_their_length_and_share(void)
     CHECK(working / ((clock_count - began) / 100) - 22 <= 5);
 }
 
+static uint32_t tries_in_slices;
+
+/* It stands for a real-time task that preempts the slice. */
+static uint32_t allocate_and_count(void)
+{
+    if (snug_is_between_slices() && snug_heap.lock_depth && !snug_slices.barrier.raised_bytes) {
+        CHECK(!snug_try_bytes(8) || snug_slices.stage == SNUG_SWEEPING ||
+              snug_slices.stage == SNUG_UNKEYING);
+        tries_in_slices++;
+    }
+    return count_steps();
+}
+
+static void nothing_is_allocated_behind_the_back_of_the_barrier(void)
+{
+    start_heap(HEAP_BYTES);
+    fragment(HEAP_BYTES / 8);
+    CHECK(!snug_use_slices(allocate_and_count, 1000, 100));
+    snug_collect_in_slices();
+    run_to_rest();
+    CHECK(tries_in_slices > 100);
+}
+
 int main(void)
 {
     RUN(bad_settings_are_refused);
@@ -312,6 +349,7 @@ int main(void)
     RUN(a_fixed_block_is_never_read_only);
     RUN(idle_marking_may_break_in);
     RUN(a_new_heap_has_no_barrier);
+    RUN(nothing_is_allocated_behind_the_back_of_the_barrier);
     RUN(slices_keep_to_their_length_and_share);
     return check_summary();
 }

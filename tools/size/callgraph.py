@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 
 CONDITION = r"(?:eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?(?:\.[nw])?"
-# The port's entry is assembly, so GCC sees no call in it.
-ASSEMBLY_CALLS = {"snug_port_enter": "void *(int,int,void *)"}
+# The port's entries are assembly, so GCC sees no call in them.
+ASSEMBLY_CALLS = {"snug_port_enter": "void *(int,int,void *)", "enter_fault": "void(int)"}
 FEATURES_HEADER = Path(__file__).resolve().parents[2] / "gc/heap/features.h"
 VISITOR_TYPE = "void(snug_word *,snug_word *)"
 

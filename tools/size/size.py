@@ -46,8 +46,10 @@ def find_parts(headers: list[Path], objects: list[str]) -> dict[str, set[str]]:
         parts[str(header)] = set(re.findall(r"(\w+)\(", code)) & defined
     parts["gc/snug.h"].add("snug_visit_fields")
     parts["gc/snug_pool.h"].add("snug_new_cell")
+    parts["kernel/snug_kernel.h"].remove("snug_kernel_use_slices")
+    # Slices refuse several of the others.
     parts[ALL_NAME] = {entry for name, entries in parts.items() for entry in entries
-                       if name not in UNBOUNDED}
+                       if name not in (*UNBOUNDED, "gc/snug_slices.h")}
     parts["arch/whole_words.c"] = {"memcpy", "memmove", "memset"}
     return {CORE_NAME: CORE} | {name: entries for name, entries in parts.items() if entries}
 
