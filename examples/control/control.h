@@ -15,6 +15,16 @@
 #define CONTROL_WIRED 0
 #endif
 
+/* 1: the control task is an ordinary one, which allocates and follows declared pointers. The heap
+ * is 1 MiB and half live, and collects in slices. */
+#ifndef CONTROL_SLICED
+#define CONTROL_SLICED 0
+#endif
+
+/* For that mode. Each returns false if memory ran out, or an older entry was damaged. */
+bool history_add_sample(void);
+bool history_add_logs(void);
+
 /* Set once, when the run is over. */
 extern volatile uint32_t stopping;
 

@@ -1,5 +1,6 @@
 /* The control loop. It is a real-time task, so it preempts the collector, and it keeps to memory
- * that cannot move: its stack, static data and one pinned object. */
+ * that cannot move: its stack, static data and one pinned object. With CONTROL_SLICED it is an
+ * ordinary task, and free to use the heap. */
 #include "board.h"
 #include "control.h"
 
@@ -68,8 +69,11 @@ void loop_task(void *unused)
 
         record(snug_board_count() - due);
         final_error = control(plant);
+
+        const bool is_recorded = !CONTROL_SLICED || history_add_sample();
         /* A period is lost if it was skipped, or if its work ran into the next. */
-        if (period != periods || snug_board_count() - due >= snug_board_count_hz() / LOOP_HZ) {
+        if (!is_recorded || period != periods ||
+            snug_board_count() - due >= snug_board_count_hz() / LOOP_HZ) {
             periods_missed++;
         }
     }
