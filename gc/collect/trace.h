@@ -96,7 +96,8 @@ SNUG_STEP bool shape_by_map(struct window window, struct snug_place *at, uint32_
 {
     if (SNUG_LIKELY(header - SNUG_KIND_REFS < SNUG_KIND_CELLS - SNUG_KIND_REFS)) {
         at->slots = header < SNUG_KIND_UNTYPED ? ~0U : SNUG_SCANS_OTHER_WORDS;
-    } else if ((header ^= SNUG_KIND_COMPOUND) - SNUG_KIND_DECLARED < snug_heap.simple_kinds) {
+    } else if ((header ^= SNUG_KIND_COMPOUND) - SNUG_KIND_DECLARED < snug_heap.simple_kinds &&
+               !snug_numbered_type(snug_heap.types, header)->visit) {
         at->slots = slots_of_array(snug_numbered_type(snug_heap.types, header));
     } else {
         return false;
