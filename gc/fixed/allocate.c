@@ -171,7 +171,8 @@ SNUG_STEP void *obtain_aligned(size_t data_bytes, size_t alignment, uint32_t kin
     return obtain_any_block(data_bytes, alignment, kind);
 }
 
-void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, uint8_t kinds)
+SNUG_APART void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers,
+                                 uint8_t kinds)
 {
     const uint32_t kind = holds_pointers ? SNUG_KIND_FIXED_SCANNED : SNUG_KIND_FIXED_BYTES;
     void *const block = alignment && !(alignment & (alignment - 1))
@@ -183,12 +184,12 @@ void *snug_fixed_with(size_t size_bytes, size_t alignment, bool holds_pointers, 
                                                                          : block;
 }
 
-void *snug_fixed(size_t size_bytes)
+SNUG_APART void *snug_fixed(size_t size_bytes)
 {
     return snug_fixed_with(size_bytes, 1, true, 0);
 }
 
-void *snug_fixed_bytes(size_t size_bytes)
+SNUG_APART void *snug_fixed_bytes(size_t size_bytes)
 {
     return obtain_aligned(size_bytes, 1, SNUG_KIND_FIXED_BYTES);
 }
@@ -205,7 +206,7 @@ void snug_malloc_adopt(void)
     }
 }
 
-void *snug_malloc_with(size_t size_bytes, size_t alignment)
+SNUG_APART void *snug_malloc_with(size_t size_bytes, size_t alignment)
 {
     if (SNUG_UNLIKELY(!snug_heap.permanent)) {
         snug_malloc_adopt();
@@ -215,7 +216,7 @@ void *snug_malloc_with(size_t size_bytes, size_t alignment)
                : obtain_aligned(size_bytes, alignment, SNUG_KIND_FIXED_SCANNED);
 }
 
-void *snug_malloc_named(size_t size_bytes, const char *name)
+SNUG_APART void *snug_malloc_named(size_t size_bytes, const char *name)
 {
     void *const block = snug_malloc_with(snug_named_bytes(size_bytes), 0);
 

@@ -121,12 +121,12 @@ SNUG_FAST void snug_free_carefully(snug_address block)
     snug_free_any_block(block);
 }
 
-void snug_free(void *block)
+SNUG_APART void snug_free(void *block)
 {
     snug_free_inline(block);
 }
 
-void snug_free_wiped(void *block)
+SNUG_APART void snug_free_wiped(void *block)
 {
     if (snug_space_of_block((snug_address)block)) {
         /* snug_size goes by the map, which may not have a block from the headroom yet. */

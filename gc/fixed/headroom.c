@@ -166,7 +166,7 @@ static void make_up_headroom(enum snug_event event)
     }
 }
 
-bool snug_set_headroom(size_t size_bytes)
+SNUG_APART bool snug_set_headroom(size_t size_bytes)
 {
     static const struct snug_hooks hooks = {.on = make_up_headroom, .events = SNUG_EVENT(END)};
 
@@ -192,7 +192,7 @@ bool snug_set_headroom(size_t size_bytes)
     return may && is_made_up();
 }
 
-void *snug_try_fixed(size_t size_bytes)
+SNUG_APART void *snug_try_fixed(size_t size_bytes)
 {
     if (size_bytes >= SNUG_MAX_REGION_BYTES || !snug_heap.space.bins) {
         return NULL;

@@ -141,7 +141,7 @@ static void *resize_object(void *object, size_t size_bytes)
     return copy;
 }
 
-void *snug_fixed_resize(void *block, size_t size_bytes)
+SNUG_APART void *snug_fixed_resize(void *block, size_t size_bytes)
 {
     if (!block) {
         return snug_obtain_block(size_bytes, SNUG_KIND_FIXED_SCANNED, snug_obtain_elsewhere);

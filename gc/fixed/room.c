@@ -25,7 +25,7 @@ void snug_count_chunks(struct snug_stats *stats)
     }
 }
 
-struct snug_room snug_room(void)
+SNUG_APART struct snug_room snug_room(void)
 {
     const size_t used = snug_used_bytes();
     const uint32_t interrupts = snug_port_mask();
@@ -40,7 +40,7 @@ struct snug_room snug_room(void)
     return (struct snug_room){total > used ? total - used : 0, total > peak ? total - peak : 0};
 }
 
-void snug_reset_room(void)
+SNUG_APART void snug_reset_room(void)
 {
     snug_blocks.peak_bytes = snug_used_bytes();
 }

@@ -180,7 +180,7 @@ static void *slice_if_due(uintptr_t is_forced, uintptr_t unused, const void *sta
     return NULL;
 }
 
-bool snug_slice(void)
+SNUG_APART bool snug_slice(void)
 {
     if (!snug_slices.now || snug_port_in_interrupt()) {
         return false;

@@ -167,7 +167,8 @@ static const char *attach_slices(void)
     return NULL;
 }
 
-const char *snug_use_slices(uint32_t (*now)(void), uint32_t longest_pause, unsigned percent)
+SNUG_APART const char *snug_use_slices(uint32_t (*now)(void), uint32_t longest_pause,
+                                       unsigned percent)
 {
     if (!now || longest_pause < 4 || longest_pause > 1 << 24 || percent < 1 || percent > 100) {
         return "slices need a clock, a pause of 4 to 2^24 counts, and 1 to 100 percent";
