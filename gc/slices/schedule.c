@@ -103,12 +103,14 @@ static bool advance_stage(void)
             return false;
         }
         return true;
-    default:
+    case SNUG_SLIDING:
         if (snug_slide_some()) {
             snug_slices.done.slides++;
             come_to_rest();
         }
         return false;
+    default:
+        return false; /* the collection was given up */
     }
 }
 

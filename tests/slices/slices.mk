@@ -12,10 +12,11 @@ $(call slices_test,barrier,barrier,$(SLICED))
 $(call test,slices-barrier,virt,lto)
 $(call test,slices-barrier,mps2-an385,clang+lto)
 $(call slices_test,promises,promises,$(SLICED))
+$(call slices_test,awkward,awkward,$(SLICED))
 
 $(call program,slices-unsupported,tests/slices/unsupported.c)
 $(call test,slices-unsupported,host64 microbit)
-$(call test,slices-unsupported,mps2-an385,checked)
+$(call test,slices-unsupported,host64 mps2-an385,checked)
 
 $(call slices_test,kernel,on_kernel soak graph,$(SLICED) mps2-an500)
 slices-kernel.uses += kernel
