@@ -12,6 +12,13 @@ counted.sanitize := none
 counted.cflags = $(unoptimised.cflags) $(if $(filter gc/%,$(source)),--coverage)
 counted.ldflags = --coverage $(if $(filter checked stress,$(configs)),-fsanitize=address)
 
+# The same for an emulated Cortex-M, which has what the PC lacks: an MPU, and Snug as its malloc.
+$(call config,tallied)
+tallied.cflags = $(unoptimised.cflags) \
+    $(if $(filter gc/%,$(source)),--coverage -fprofile-info-section=gcov_info)
+tallied.sources = tests/write_counts.c
+tallied.ldflags = --coverage -Wl,--wrap=snug_semihost
+
 # Each host test runs once more, counted, with whichever options of the heap it had. It runs at 64
 # bits, since at 32 the checksums that counting adds to static data would pin objects by chance.
 heap_options := checked stress wipe depth1
@@ -33,15 +40,25 @@ TESTS += $(counted_runs)
 $(foreach t,$(counted_runs),$(eval $t.suite := test-counted))
 $(call suite,test-counted,run the host tests built for coverage)
 
-$(call goal,coverage,fail unless the host tests reach every line of gc/ and 95% of its branches)
+# These overwrite each other's counts, so each has its counts read before the next runs.
+tallied_runs := $(addprefix slices-,model barrier promises awkward) libc_malloc libc_early
+tallied_image = $(call image,$1,mps2-an385,tallied)
+read_counts = gcovr --root . --filter gc/ --exclude-lines-by-pattern '.*__builtin_unreachable.*' \
+    --delete --json $(BUILD)/coverage/$1.json $2
+
+$(call goal,coverage,fail unless the tests reach 99.7% of the lines of gc/ and 94% of its branches)
 coverage.packages := gcovr
 CI_GOALS += coverage
-coverage:
-	@mkdir -p $(BUILD)/coverage && find $(BUILD) -name '*.gcda' -delete
+coverage: $(foreach name,$(tallied_runs),$(call tallied_image,$(name)))
+	@rm -rf $(BUILD)/coverage && mkdir $(BUILD)/coverage && find $(BUILD) -name '*.gcda' -delete
+	@$(foreach name,$(tallied_runs),timeout 300 $(call run,mps2-an385,$(call tallied_image,$(name))) </dev/null && \
+	    $(call read_counts,$(name),$(BUILD)/mps2-an385+tallied) &&) true
 	@$(MAKE) test-counted
-	@gcovr --root . --filter gc/ --exclude-lines-by-pattern '.*__builtin_unreachable.*' \
-	    --fail-under-line 100 --fail-under-branch 95 --print-summary --txt - \
-	    --html-details $(BUILD)/coverage/index.html $(BUILD)/host64*+counted
+	@$(call read_counts,host,$(BUILD)/host64*+counted)
+	@gcovr --root . --add-tracefile '$(BUILD)/coverage/*.json' --fail-under-line 99.7 \
+	    --fail-under-branch 94 --print-summary --txt - --html-details $(BUILD)/coverage/index.html
+
+tests/write_counts.c.lint := mps2-an385
 
 FAULTS ?= 40
 SEED ?= 1

@@ -44,14 +44,20 @@ static __attribute__((noinline)) void store_object(void **block)
     CHECK(*block);
 }
 
+/* Or a pointer to an earlier block would be near enough to keep an object. */
+static void keep_objects_at_a_distance(void)
+{
+    for (int i = 0; i < 8; i++) {
+        CHECK(snug_fixed_bytes(300));
+    }
+}
+
 static void only_a_scanned_block_keeps_objects(void)
 {
     void **const scanned = snug_fixed(64);
     void **const plain = snug_fixed_bytes(64);
 
-    for (int i = 0; i < 8; i++) {
-        CHECK(snug_fixed_bytes(300)); /* or `plain` would be near enough to keep an object */
-    }
+    keep_objects_at_a_distance();
     store_object(scanned + 3);
     store_object(plain + 3);
     CHECK_EQ(stats_after_collection().live_bytes / 4000, 1);
@@ -184,8 +190,7 @@ static void shrinking_drops_pointers(void)
 {
     void **const block = snug_fixed(5 * sizeof(void *));
 
-    CHECK(snug_fixed(300)); /* or a pointer to the block would be near enough to keep the object */
-
+    keep_objects_at_a_distance();
     store_object(block + 4);
     CHECK(snug_fixed_resize(block, 4 * sizeof(void *)));
     CHECK(stats_after_collection().live_bytes < 4000);
@@ -471,6 +476,55 @@ static void try_takes_from_the_headroom_in_a_collection(void)
     CHECK_EQ(snug_stats().collections, collections);
 }
 
+/* The lock stands for a task that an interrupt has stopped inside the heap. */
+static void *free_a_block_behind_the_lock(void)
+{
+    void *const block = snug_fixed_bytes(HEAP_BYTES / 2);
+
+    CHECK(block);
+    snug_lock();
+    snug_free(block);
+    snug_unlock();
+    return block;
+}
+
+static void a_deferred_block_serves_the_next_request(void)
+{
+    void *const block = free_a_block_behind_the_lock();
+
+    CHECK_EQ(snug_try_fixed(HEAP_BYTES / 2), block);
+    snug_free(block);
+    CHECK_EQ(free_a_block_behind_the_lock(), block);
+    CHECK_EQ(snug_fixed_bytes(HEAP_BYTES / 2), block);
+    CHECK_EQ(snug_stats().collections, 0);
+}
+
+static void *ballast;
+
+static bool free_the_ballast(size_t size_bytes)
+{
+    CHECK_EQ(size_bytes, HEAP_BYTES / 2);
+    snug_free(ballast);
+    return true;
+}
+
+static void the_hook_can_make_room_among_blocks_alone(void)
+{
+    CHECK((ballast = snug_fixed_bytes(HEAP_BYTES / 2)));
+    snug_on_out_of_memory(free_the_ballast);
+    CHECK_EQ(snug_fixed_bytes(HEAP_BYTES / 2), ballast);
+}
+
+static void resize_refuses_what_is_no_block_or_no_size(void)
+{
+    char *const block = snug_fixed_bytes(100);
+
+    CHECK(!snug_fixed_resize(block, SIZE_MAX));
+    complaint = NULL;
+    CHECK(!snug_fixed_resize(block + 16, 200) && strstr(complaint, "inside"));
+    CHECK(snug_size(block) >= 100);
+}
+
 static bool add_up_lwip(const struct snug_item *item, void *bytes)
 {
     *(size_t *)bytes += strcmp(item->type_name, "lwIP") == 0 ? item->size_bytes : 0;
@@ -553,6 +607,9 @@ int main(void)
     RUN_FRESH(objects_find_room_after_blocks_without_a_collection);
     RUN_FRESH(room_follows_blocks_and_remembers_the_least);
     RUN_FRESH(try_takes_from_the_headroom_in_a_collection);
+    RUN_FRESH(a_deferred_block_serves_the_next_request);
+    RUN_FRESH(the_hook_can_make_room_among_blocks_alone);
+    RUN_FRESH(resize_refuses_what_is_no_block_or_no_size);
     RUN_FRESH(a_name_follows_its_block);
     return check_summary();
 }

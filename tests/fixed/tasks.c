@@ -4,7 +4,8 @@
 #include "support.h"
 
 enum {
-    TICKS = 400,
+    ROUNDS = 400,
+    PERIOD = 3, /* in ticks */
     HELD = 4,
     BYTES = 60,
 };
@@ -17,18 +18,18 @@ static void urgent(void *unused)
     void *blocks[HELD] = {NULL};
 
     (void)unused;
-    for (unsigned tick = 0; tick < TICKS; tick++) {
-        void **const block = &blocks[tick % HELD];
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        void **const block = &blocks[round % HELD];
         const uint32_t collections = snug_heap.collections;
 
-        CHECK(!*block || is_filled(*block, tick % HELD, BYTES));
+        CHECK(!*block || is_filled(*block, round % HELD, BYTES));
         snug_free(*block);
         *block = snug_try_fixed(BYTES);
         CHECK(*block);
         CHECK_EQ(snug_heap.collections, collections); /* so it waited for none */
         served_in_collections += snug_is_collecting();
-        fill(*block, tick % HELD, BYTES);
-        snug_task_sleep(1);
+        fill(*block, round % HELD, BYTES);
+        snug_task_sleep(PERIOD);
     }
     is_over = true;
 }
@@ -66,14 +67,14 @@ static void a_real_time_task_is_always_served(void)
         {"one", ordinary, (void *)101, second, sizeof second, 1, false},
         {"two", ordinary, (void *)102, third, sizeof third, 1, false}};
 
-    CHECK(snug_set_headroom(6144)); /* for every tick of the longest collection */
+    CHECK(snug_set_headroom(3072)); /* for every round of the longest collection */
     CHECK_EQ(grow_chain(100, 1), 100);
     for (size_t i = 0; i < 3; i++) {
         CHECK(snug_task_start(&tasks[i], &configs[i]));
     }
     snug_kernel_run(NULL);
     check_note("served in collections", served_in_collections);
-    CHECK(served_in_collections > TICKS / 10);
+    CHECK(served_in_collections > ROUNDS / 10);
 }
 
 int main(void)

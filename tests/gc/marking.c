@@ -141,6 +141,29 @@ static void graphs_that_need_about_the_whole_mark_stack_lose_nothing(void)
     }
 }
 
+static void stale_words_that_overflow_the_mark_stack_keep_no_free_memory(void)
+{
+    enum {
+        COUNT = 28
+    };
+    uintptr_t holes[COUNT];
+
+    start_heap(8192);
+
+    uintptr_t *const words = roots[0] = snug_alloc(sizeof holes);
+    void **const kept = roots[1] = snug_alloc(sizeof holes);
+    for (size_t i = 0; i < COUNT; i++) {
+        holes[i] = (uintptr_t)snug_bytes(24);
+        kept[i] = snug_bytes(4);
+    }
+
+    const size_t live_bytes = collect();
+    for (size_t i = 0; i < COUNT; i++) {
+        words[i] = holes[i];
+    }
+    CHECK_EQ(collect(), live_bytes);
+}
+
 static uint32_t counts_beside_a_buffer(size_t bytes)
 {
     start_heap(region_bytes());
@@ -209,6 +232,7 @@ int main(void)
     check_linear("a_wide_array_takes_linear_work", wide_array);
     RUN(graphs_that_need_about_the_whole_mark_stack_lose_nothing);
     if (!ON_HOST) {
+        RUN(stale_words_that_overflow_the_mark_stack_keep_no_free_memory);
         RUN(a_packed_pointer_free_buffer_costs_the_same_at_any_size);
         RUN(stack_use_does_not_grow_with_the_graph);
     }

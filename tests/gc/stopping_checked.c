@@ -1,8 +1,9 @@
 /* The checked build with the default handlers. The fragment lists what they must print. */
 #include "support.h"
 
-#include "heap/object.h"
+#include "heap/state.h"
 #include "snug_check.h"
+#include "snug_fixed.h"
 #include "snug_idle.h"
 
 static void allocate(void)
@@ -72,6 +73,19 @@ static void a_pinned_object_may_be_resized_up_to_its_own_size(void)
     CHECK(!snug_resize(roots[0], 21));
 }
 
+static void a_block_may_be_taken_without_collecting_and_freed_behind_the_lock(void)
+{
+    start_heap(4096);
+    snug_free(snug_fixed_bytes(500));
+
+    void *const block = snug_try_fixed(100);
+    CHECK_EQ(snug_size(block), 100);
+    snug_lock();
+    snug_free(block);
+    snug_unlock();
+    CHECK(snug_fixed_bytes(2000) && snug_verify(NULL));
+}
+
 /* Were it left poisoned, AddressSanitizer would report the next function to use that stack. */
 static NOINLINE void use_a_region_on_the_stack(void)
 {
@@ -95,6 +109,7 @@ int main(void)
     RUN(damage_that_no_overrun_explains_stops);
     RUN(hopeless_calls_are_refused);
     RUN(a_pinned_object_may_be_resized_up_to_its_own_size);
+    RUN(a_block_may_be_taken_without_collecting_and_freed_behind_the_lock);
     RUN(a_region_on_the_stack_is_not_shadowed);
     return check_summary();
 }
