@@ -244,7 +244,8 @@ void snug_collect(void);
 /** Is called, with no lock held, when a request for `size_bytes` is about to fail.
  *
  * It may drop references and return true to have the allocation tried again, at most 8 times. It
- * may allocate and collect. While it runs, no other failure calls it. */
+ * may allocate and collect. While it runs, another failure does not call it, and is tried once
+ * more instead. */
 typedef bool snug_out_of_memory_hook(size_t size_bytes);
 
 /** Installs the out-of-memory hook, until the next snug_init(). NULL removes it. If the heap

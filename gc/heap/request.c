@@ -19,15 +19,16 @@ bool snug_could_fit(const struct snug_request *request)
 bool snug_ask_hook(const struct snug_request *request, unsigned round)
 {
     const uint32_t interrupts = snug_port_mask();
+    const bool is_busy = snug_heap.in_hook;
     snug_out_of_memory_hook *const hook =
-        snug_heap.in_hook || round == HOOK_ROUNDS ? NULL : snug_heap.out_of_memory;
+        is_busy || round == HOOK_ROUNDS ? NULL : snug_heap.out_of_memory;
 
     snug_heap.in_hook |= hook != NULL;
     snug_port_restore(interrupts);
     snug_heap.failed_bytes = request->data_bytes;
     snug_heap.failed_kinds = request->kinds;
     if (!hook) {
-        return false;
+        return is_busy && round == 0; /* in another task, it may have made room since we looked */
     }
 
     const bool retry = hook(request->data_bytes);
