@@ -66,7 +66,7 @@ MALLOC_ENTRY void snug_prepare_malloc(void)
         snug_unlock();
         return;
     }
-    snug_clear((snug_address)&snug_blocks, (snug_address)(&snug_blocks + 1));
+    SNUG_CLEAR(snug_blocks);
     if (from + SNUG_LEAST_CHUNK_BYTES <= to) {
         /* What is left at either end is of no use to a block, so it is not listed. */
         space->holes = NULL;

@@ -10,6 +10,7 @@ struct block_request {
     uint32_t slides;     /* before the request */
 };
 
+/* NOLINTNEXTLINE(misc-no-recursion): once, since the second join holds the lock */
 bool snug_lock_blocks(void)
 {
     const bool may = snug_lock_briefly();

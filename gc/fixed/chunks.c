@@ -340,7 +340,7 @@ size_t snug_chunk_bytes_below(const struct snug_bins *bins, snug_address edge)
 
 void snug_claim_chunk(struct snug_bins *bins, snug_address end)
 {
-    bins->free_granules -= -snug_chunk_below(end)->footer;
+    bins->free_granules -= (uint32_t)(0 - snug_chunk_below(end)->footer);
     unlink_chunk(bins, snug_chunk_below(end));
 }
 

@@ -56,6 +56,7 @@ static void defer_free(struct snug_extent block)
     snug_port_restore(interrupts);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): once, since the second join holds the lock */
 bool snug_catch_up(void)
 {
     const uint32_t interrupts = snug_port_mask();

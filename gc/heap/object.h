@@ -146,6 +146,8 @@ const struct snug_type *snug_type_of(snug_address object, uint32_t header);
 
 /* Clears the bytes [from, to); `to` is a multiple of 4. */
 void snug_clear(snug_address from, snug_address to);
+#define SNUG_CLEAR(variable) \
+    snug_clear((snug_address)(&(variable)), (snug_address)(&(variable) + 1))
 
 /* Copies between two objects, which are pinned meanwhile. No pointer is ever seen in halves. */
 void snug_copy(void *to, const void *from, size_t bytes);

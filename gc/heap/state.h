@@ -56,8 +56,8 @@ struct snug_state {
     uint8_t effort;       /* an enum snug_effort */
     uint8_t least_hole_granules;
     bool run_is_lent;      /* `run` has the holes of `run_space` */
-    bool has_cells;        /* some feature divides objects into cells */
-    bool is_in_object;     /* the words that the marker is shown now are those of an object */
+    bool has_cells : 1;    /* some feature divides objects into cells */
+    bool is_in_object : 1; /* the words that the marker is shown now are those of an object */
     bool saw_scanned_word; /* marking followed a word of an object that was not declared */
     bool has_stale_pins;   /* an object lost its last pin during a collection */
     bool in_hook;          /* the out-of-memory hook is running */

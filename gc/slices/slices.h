@@ -145,7 +145,6 @@ struct snug_slices {
 extern struct snug_slices snug_slices;
 
 #define SNUG_SLICED_SPACE (&snug_heap.space)
-#define SNUG_CLEAR(part) snug_clear((snug_address) & (part), (snug_address)(&(part) + 1))
 
 SNUG_INLINE bool snug_has_time(void)
 {

@@ -59,7 +59,7 @@ static SNUG_APART bool find_place(struct snug_sweeper *at)
             return false;
         }
     }
-    at->top = (snug_address)at->below == at->above ? unlist_below(at) : at->above;
+    at->top = at->below && (snug_address)at->below == at->above ? unlist_below(at) : at->above;
     return true;
 }
 

@@ -38,7 +38,7 @@ static void a_recycled_block_keeps_nothing(void)
         free(memset(block = malloc(size), 0xFF, size));
         block = malloc(size);
         for (size_t i = 0; i < size; i++) {
-            CHECK_EQ(block[i], 0);
+            CHECK_EQ(block[i], 0); /* NOLINT(clang-analyzer-core.CallAndMessage): the point */
         }
         free(block);
     }

@@ -47,10 +47,9 @@ static void hold_around(uintptr_t word)
 /* On some processors, a compiler may hold an address that far outside a large object. */
 static void hold_if_spanned(uintptr_t address)
 {
-    struct object *const object = object_at(address);
+    struct object *const object = SNUG_OVERSHOOT_BYTES ? object_at(address) : NULL;
 
-    if (SNUG_OVERSHOOT_BYTES && object &&
-        address + SNUG_OVERSHOOT_BYTES < object->address + object->size_bytes) {
+    if (object && address + SNUG_OVERSHOOT_BYTES < object->address + object->size_bytes) {
         hold(object);
     }
 }

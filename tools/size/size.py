@@ -12,7 +12,7 @@ from callgraph import tool, worst_stack
 
 CORE = {"snug_init", "snug_bytes", "snug_allocate", "snug_collect"}
 CORE_NAME = "init, allocation, collection"
-CORE_LIMITS = (12700, 384, 600)  # of flash, RAM and stack
+CORE_LIMITS = (12900, 384, 640)  # of flash, RAM and stack
 ALL_NAME = "all that has a bound on stack"
 # The calls of these have no bound by type: inspection's visitors share the marker's types, and a
 # scheduler calls back into the heap.

@@ -15,9 +15,6 @@
 #include "../../heap/search.h"
 #include "../../snug_inspect.h"
 
-#define SNUG_CLEAR(variable) \
-    snug_clear((snug_address)(&(variable)), (snug_address)(&(variable) + 1))
-
 /* An object, a cell, free memory, or a part of a slab that is no cell. */
 struct snug_node {
     snug_address address;

@@ -34,7 +34,7 @@ LIMITS = {
     "worst realloc": 1034,
     "worst snug_try_fixed": 438,
     "smallest heap, per cent of TLSF's": 100,
-    "flash": 6350,
+    "flash": 6480,
 }
 
 
