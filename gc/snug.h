@@ -16,7 +16,7 @@
 #include "snug_port.h"
 
 /** The version of Snug, as a string. */
-#define SNUG_VERSION "0.2.0"
+#define SNUG_VERSION "0.3.0"
 
 #ifdef __cplusplus
 extern "C" {
