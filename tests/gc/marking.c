@@ -149,8 +149,8 @@ static void stale_words_that_overflow_the_mark_stack_keep_no_free_memory(void)
     uintptr_t holes[COUNT];
 
     start_heap(8192);
+    roots[0] = snug_alloc(sizeof holes);
 
-    uintptr_t *const words = roots[0] = snug_alloc(sizeof holes);
     void **const kept = roots[1] = snug_alloc(sizeof holes);
     for (size_t i = 0; i < COUNT; i++) {
         holes[i] = (uintptr_t)snug_bytes(24);
@@ -159,7 +159,7 @@ static void stale_words_that_overflow_the_mark_stack_keep_no_free_memory(void)
 
     const size_t live_bytes = collect();
     for (size_t i = 0; i < COUNT; i++) {
-        words[i] = holes[i];
+        ((uintptr_t *)roots[0])[i] = holes[i];
     }
     CHECK_EQ(collect(), live_bytes);
 }
@@ -231,8 +231,8 @@ int main(void)
     check_linear("a_tree_takes_linear_work", tree);
     check_linear("a_wide_array_takes_linear_work", wide_array);
     RUN(graphs_that_need_about_the_whole_mark_stack_lose_nothing);
+    RUN(stale_words_that_overflow_the_mark_stack_keep_no_free_memory);
     if (!ON_HOST) {
-        RUN(stale_words_that_overflow_the_mark_stack_keep_no_free_memory);
         RUN(a_packed_pointer_free_buffer_costs_the_same_at_any_size);
         RUN(stack_use_does_not_grow_with_the_graph);
     }
