@@ -18,8 +18,7 @@ from yardstick import HEAP, build_snug, runner, table_in
 # How much a cost for each item may grow in a heap 128 times as large, or a crowd of ten times.
 GROWTH = 1.3
 # The phases in which each call searches a list, and so may grow tenfold.
-LINEAR = {"ranges": (0, 2), "tasks": (0, 2), "large fixed blocks": (2,),
-          "finalisers, of objects that then grow": (2,)}
+LINEAR = {"ranges": (0, 2), "tasks": (0, 2), "finalisers, of objects that then grow": (2,)}
 IN_THE_MANUAL = ("peers", "conditions", "shapes", "variations")
 
 
