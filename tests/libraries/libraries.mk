@@ -68,6 +68,24 @@ endef
 $(foreach name,cjson lua tls,$(foreach heap,fixed collected newlib, \
     $(eval $(call library_on,$(name),$(heap)))))
 
+# Each library once more on newlib, to record its calls.
+define library_recorded
+$(call program,$1_recorded,$($1_on_newlib.sources) tests/libraries/record.c)
+$(foreach key,uses cflags ldflags needs,$(eval $1_recorded.$(key) := $($1_on_newlib.$(key))))
+$1_recorded.ldflags += $(on_collected.link)
+$(call image,$1_recorded,mps2-an385,newlib): $($1.objects)
+recorded_images += $(call image,$1_recorded,mps2-an385,newlib)
+endef
+$(foreach name,cjson lua tls,$(eval $(call library_recorded,$(name))))
+
+replay_traces = PYTHONPATH=tests/bench/malloc python3 tests/libraries/replay.py \
+    '$(call run,mps2-an385)' '$(snug_every_gcc)' $(recorded_images)
+$(call script,library_traces,env $(replay_traces),$(recorded_images))
+library_traces.suite := test-libraries
+library_traces.timeout := 900
+tests/libraries/replay.c.lint := mps2-an385
+tests/libraries/replay.c.lint_flags := -iquote tests/bench -Itests/bench/malloc
+
 $(call goal,library-heaps,find the smallest heap for each of those libraries)
 library-heaps.packages = $(test-libraries.packages)
 library-heaps: $(library_images)

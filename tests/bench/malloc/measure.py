@@ -20,8 +20,9 @@ SOURCES = [*(ROOT / "gc" / f"{part}.c" for part in ("heap", "collect", "allocate
            *(ROOT / "arch" / name for name in ("libc/malloc.c", "cortex-m/heap_port.c",
                                                "linker_symbols.c"))]
 GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-mthumb", "-Os", "-ffunction-sections",
-       "-fdata-sections", f"-I{BENCH}", f"-I{HERE}", f"-I{ROOT}/gc", f"-I{ROOT}/arch",
-       *sys.argv[1:]]
+       "-fdata-sections", f"-I{BENCH}", f"-I{ROOT}/gc", f"-I{ROOT}/arch"]
+ON_BOARD = ["-nostartfiles", "-Wl,--gc-sections,--no-warn-rwx-segments", f"-T{BENCH}/board.ld",
+            f"{BENCH}/board.c"]
 CALLS = ["malloc", "free", "realloc", "snug_try_fixed"]
 
 # About 2% above what was last measured.
@@ -39,19 +40,26 @@ LIMITS = {
 
 
 class Bench:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, flags: list[str]) -> None:
         self.folder = folder
+        self.gcc = [*GCC, f"-I{HERE}", *flags]
         self.meter = folder / "meter.so"
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", BENCH / "meter.c", "-o", self.meter],
                        check=True)
-        subprocess.run([*GCC, "-c", *SOURCES], cwd=folder, check=True)
+        subprocess.run([*self.gcc, "-c", *SOURCES], cwd=folder, check=True)
 
-    def link(self, source: Path, option: str = "NONE") -> Path:
-        image = self.folder / f"{source.stem}-{option}.elf"
+    def link(self, *sources: Path, option: str = "NONE") -> Path:
+        image = self.folder / f"{sources[0].stem}-{option}.elf"
         objects = [] if option == "EMPTY" else sorted(self.folder.glob("*.o"))
-        subprocess.run([*GCC, f"-D{option}", "-nostartfiles", "--specs=nano.specs",
-                        "-Wl,--gc-sections,--no-warn-rwx-segments", f"-T{BENCH}/board.ld",
-                        BENCH / "board.c", source, *objects, "-o", image], check=True)
+        subprocess.run([*self.gcc, f"-D{option}", "--specs=nano.specs", *ON_BOARD, *sources,
+                        *objects, "-o", image], check=True)
+        return image
+
+    def link_peer(self, name: str, sources: list[Path], flags: list[str]) -> Path:
+        """The same on the C library's own malloc."""
+        image = self.folder / f"{name}.elf"
+        subprocess.run([*GCC, f"-I{BENCH}/libc", *flags, *ON_BOARD, *sources, "-o", image],
+                       check=True)
         return image
 
     def run(self, image: Path, workload: int, heap: int = HEAP) -> dict[str, int]:
@@ -84,7 +92,7 @@ def on_workloads(bench: Bench) -> dict[str, float]:
     for label, option in (("cycles under a scheduler", "UNDER_A_SCHEDULER"),
                           ("cycles beside collected objects", "BESIDE_COLLECTED_OBJECTS"),
                           ("cycles", "NONE")):
-        image = bench.link(BENCH / "workloads.c", option)
+        image = bench.link(BENCH / "workloads.c", option=option)
         runs = [bench.run(image, index) for index in range(6)]
         if [got["checksum"] for got in runs] != sums:
             sys.exit(f"{label}: the data was corrupted")
@@ -116,7 +124,7 @@ def flash(bench: Bench) -> int:
     def binutil(name: str, image: Path) -> list[str]:
         return subprocess.check_output([f"arm-none-eabi-{name}", image], text=True).split()
 
-    full, empty = (bench.link(HERE / "flash.c", option) for option in ("NONE", "EMPTY"))
+    full, empty = (bench.link(HERE / "flash.c", option=name) for name in ("NONE", "EMPTY"))
     if any(name.startswith(("snug_mark", "snug_sweep")) for name in binutil("nm", full)):
         sys.exit("a program with no collected objects links the collector")
     return sum(map(int, binutil("size", full)[6:8])) - sum(map(int, binutil("size", empty)[6:8]))
@@ -124,7 +132,7 @@ def flash(bench: Bench) -> int:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
+        bench = Bench(Path(folder), sys.argv[1:])
         figures = on_workloads(bench)
         for name, cycles in worst_calls(bench).items():
             figures[name] = max(cycles, figures.get(name, 0))
