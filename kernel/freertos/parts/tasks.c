@@ -116,10 +116,11 @@ static void gather(struct batch *batch)
     }
 }
 
-/* Its registers are then on the secure stack, which no code on this side can read. */
+/* Its registers are then on the secure stack, which no code on this side can read. FreeRTOS sets
+ * configENABLE_TRUSTZONE by default on every port, so this also asks for an Armv8-M one. */
 static void refuse_secure_call(const uint32_t *context)
 {
-#if defined(configENABLE_TRUSTZONE) && configENABLE_TRUSTZONE == 1
+#if defined(portSVC_ALLOCATE_SECURE_CONTEXT) && configENABLE_TRUSTZONE == 1
     const uint32_t exc_return_prefix = 0xFFFFFF00, exc_return_secure = 0x40;
 
     while (*context < exc_return_prefix) {

@@ -8,6 +8,9 @@
 
 #include "../FreeRTOSConfig.h"
 
+/* FreeRTOS has this default on every port, even one with no TrustZone. */
+#define configENABLE_TRUSTZONE 1
+
 typedef uint32_t StackType_t, TickType_t;
 typedef long BaseType_t;
 typedef unsigned long UBaseType_t;
