@@ -82,7 +82,17 @@ static uintptr_t value_for(enum role role)
 struct place {
     uintptr_t address;
     enum role role;
+    bool is_member;
 };
+
+/* The first collection to meet a variant scans its members too. Where cells touch, that would keep
+ * the cell before this one, and the model cannot tell where such a cell goes. */
+static void store_at(struct place place, uintptr_t value)
+{
+    const struct object *const object = place.is_member ? object_at(value) : NULL;
+
+    store(place.address, value + (object && value == object->address && touches_next(object)));
+}
 
 static struct place place_outside(void)
 {
@@ -92,7 +102,7 @@ static struct place place_outside(void)
         one_in(2)) {
         address = (uintptr_t)&outside.roots[pick(COUNT_OF(outside.roots))];
     }
-    return (struct place){address, role_outside(address)};
+    return (struct place){address, role_outside(address), false};
 }
 
 static struct place place_in(const struct object *object)
@@ -111,14 +121,15 @@ static struct place place_in(const struct object *object)
         store(object->address + offset, plain_data());
         offset += 2 * WORD_BYTES;
     }
-    return (struct place){object->address + offset, role_in(object, offset)};
+    return (struct place){object->address + offset, role_in(object, offset),
+                          is_member(object, offset)};
 }
 
 void store_anywhere(void)
 {
     const struct place place = one_in(8) ? place_outside() : place_in(any_object());
 
-    store(place.address, value_for(place.role));
+    store_at(place, value_for(place.role));
 }
 
 void drop_something(void)
@@ -146,7 +157,7 @@ void fill(const struct object *object)
         const struct place place = place_in(object);
 
         if (one_in(habits.linking_odds)) {
-            store(place.address, value_for(place.role));
+            store_at(place, value_for(place.role));
         }
     }
 }
@@ -178,9 +189,9 @@ void attach(struct object *object)
             continue;
         }
         if (place.role == SLOT && own.role == SLOT && old) {
-            store(own.address, old);
+            store_at(own, old);
         }
-        store(place.address, pointer_into(object));
+        store_at(place, pointer_into(object));
         object->target = holder ? holder->target : object->address;
         return;
     }
