@@ -151,7 +151,8 @@ void allocate_the_largest(void)
 static bool on_out_of_memory(size_t size_bytes)
 {
     CHECK(!in_hook && ++world.hook_calls <= 8);
-    CHECK(settle(NULL));
+    /* Until there has been a collected object, no request for a fixed block collects. */
+    CHECK(settle(NULL) || !snug_heap.obtain);
     CHECK_EQ(snug_stats().failed_bytes, size_bytes);
     in_hook = true;
     drop_something();
