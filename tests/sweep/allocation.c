@@ -324,11 +324,11 @@ static void discard_and_reuse(void)
 /* ---- Old objects ---- */
 
 /* The intruder's second collection finds the top of the heap dense, and so makes it old, with the
- * victim's unfinished object in it. */
+ * victim's unfinished object in it. The garbage is in pieces, since a stale word may keep one. */
 static void age_the_heap(void)
 {
     for (const uint32_t before = snug_stats().collections; snug_stats().collections < before + 2;) {
-        EXPECT(snug_bytes(snug_stats().largest_bytes ? snug_stats().largest_bytes : 4));
+        EXPECT(snug_bytes(SMALL_HEAP_BYTES / 8));
         scrub_stack();
     }
 }
