@@ -27,7 +27,7 @@ void *snug_obtain(struct snug_request *request)
     void *object = NULL;
 
     /* A hook that runs inside a collection cannot start another. */
-    for (unsigned round = 0; snug_could_fit(request); round++) {
+    while (snug_could_fit(request)) {
         snug_lock();
 
         const bool is_nested = snug_is_collecting();
@@ -45,7 +45,7 @@ void *snug_obtain(struct snug_request *request)
             SNUG_KEEP(object);
             snug_notify(SNUG_ON_RESUME);
         }
-        if (object || is_nested || !snug_ask_hook(request, round)) {
+        if (object || is_nested || !snug_ask_hook(request)) {
             break;
         }
     }

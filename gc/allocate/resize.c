@@ -151,7 +151,7 @@ static void *obtain_room(uintptr_t context, uintptr_t unused, const void *stack_
 static void *find_room(struct snug_cell found, size_t data_bytes, uint32_t kind)
 {
     struct resize_request resize = {{data_bytes, snug_granules_for(data_bytes + SNUG_GUARD_BYTES),
-                                     kind, snug_space_of(found.extent.from)->kinds,
+                                     kind, snug_space_of(found.extent.from)->kinds, 0,
                                      found.extent.to ? snug_take_object : take_in_place_or_anew,
                                      NULL},
                                     found.extent.from};

@@ -129,19 +129,18 @@ static SNUG_APART void *obtain_any_block(size_t data_bytes, size_t alignment, ui
             ? data_bytes + alignment + SNUG_LEAST_CHUNK_BYTES + SNUG_UNIT_BYTES
             : data_bytes;
     struct block_request wanted = {{data_bytes, snug_block_bytes(padded_bytes) / SNUG_GRANULE_BYTES,
-                                    snug_kind(kind), (uint8_t)kind, take_any_block, NULL},
+                                    snug_kind(kind), (uint8_t)kind, 0, take_any_block, NULL},
                                    alignment,
                                    padded_bytes,
                                    snug_heap.slides};
     void *block;
-    unsigned round = 0;
 
     do {
         snug_lock();
         block = snug_is_collecting() ? NULL : take_any_block(&wanted.request);
         snug_unlock();
     } while (!block && !snug_heap.obtain && snug_could_fit(&wanted.request) &&
-             snug_ask_hook(&wanted.request, round++));
+             snug_ask_hook(&wanted.request));
     if (!block && snug_heap.obtain) {
         block = snug_port_enter((uintptr_t)&wanted.request, 0, collect_for_block);
     }

@@ -16,12 +16,13 @@ bool snug_could_fit(const struct snug_request *request)
     return false;
 }
 
-bool snug_ask_hook(const struct snug_request *request, unsigned round)
+bool snug_ask_hook(struct snug_request *request)
 {
+    const unsigned round = request->failures++;
     const uint32_t interrupts = snug_port_mask();
     const bool is_busy = snug_heap.in_hook;
     snug_out_of_memory_hook *const hook =
-        is_busy || round == HOOK_ROUNDS ? NULL : snug_heap.out_of_memory;
+        is_busy || round >= HOOK_ROUNDS ? NULL : snug_heap.out_of_memory;
 
     snug_heap.in_hook |= hook != NULL;
     snug_port_restore(interrupts);

@@ -515,6 +515,23 @@ static void the_hook_can_make_room_among_blocks_alone(void)
     CHECK_EQ(snug_fixed_bytes(HEAP_BYTES / 2), ballast);
 }
 
+static unsigned hook_calls;
+
+static bool make_an_object_in_vain(size_t size_bytes)
+{
+    (void)size_bytes;
+    CHECK(++hook_calls != 3 || snug_bytes(4));
+    return true;
+}
+
+static void a_first_object_gives_the_hook_no_more_turns(void)
+{
+    CHECK((ballast = snug_fixed_bytes(HEAP_BYTES / 2)));
+    snug_on_out_of_memory(make_an_object_in_vain);
+    CHECK(!snug_fixed_bytes(HEAP_BYTES / 2));
+    CHECK_EQ(hook_calls, 8);
+}
+
 static void resize_refuses_what_is_no_block_or_no_size(void)
 {
     char *const block = snug_fixed_bytes(100);
@@ -609,6 +626,7 @@ int main(void)
     RUN_FRESH(try_takes_from_the_headroom_in_a_collection);
     RUN_FRESH(a_deferred_block_serves_the_next_request);
     RUN_FRESH(the_hook_can_make_room_among_blocks_alone);
+    RUN_FRESH(a_first_object_gives_the_hook_no_more_turns);
     RUN_FRESH(resize_refuses_what_is_no_block_or_no_size);
     RUN_FRESH(a_name_follows_its_block);
     return check_summary();
