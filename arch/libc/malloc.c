@@ -92,18 +92,19 @@ MALLOC_ENTRY void snug_count_for_malloc(struct snug_stats *stats)
 /* When the chunks have too little. */
 static void *obtain_otherwise(size_t size, uint32_t kind)
 {
-    struct snug_request request; /* the hook needs only these two members */
+    struct snug_request request; /* the hook needs only these three members */
     void *block = NULL;
 
     request.data_bytes = size;
     request.kinds = 0;
-    for (unsigned round = 0; !sharing; round++) {
+    request.failures = 0;
+    while (!sharing) {
         if (size >= snug_heap.space.end - snug_heap.space.base || snug_port_in_interrupt() ||
-            !snug_ask_hook(&request, round) || (block = snug_obtain_block(size, kind, NULL))) {
+            !snug_ask_hook(&request) || (block = snug_obtain_block(size, kind, NULL))) {
             return or_no_memory(block);
         }
     }
-    return or_no_memory(sharing->obtain(size, kind));
+    return or_no_memory(sharing->obtain(size, kind | (uint32_t)request.failures << 8));
 }
 
 MALLOC_ENTRY void *snug_malloc_refused(size_t size)

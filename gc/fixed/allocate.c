@@ -129,7 +129,8 @@ static SNUG_APART void *obtain_any_block(size_t data_bytes, size_t alignment, ui
             ? data_bytes + alignment + SNUG_LEAST_CHUNK_BYTES + SNUG_UNIT_BYTES
             : data_bytes;
     struct block_request wanted = {{data_bytes, snug_block_bytes(padded_bytes) / SNUG_GRANULE_BYTES,
-                                    snug_kind(kind), (uint8_t)kind, 0, take_any_block, NULL},
+                                    snug_kind(kind), (uint8_t)kind, (uint8_t)(kind >> 8),
+                                    take_any_block, NULL},
                                    alignment,
                                    padded_bytes,
                                    snug_heap.slides};

@@ -77,7 +77,7 @@ typedef void *snug_block_source(size_t data_bytes, uint32_t kind);
 /* Takes from the chunks of the first space, or else asks `otherwise` unless that is NULL. */
 void *snug_obtain_block(size_t data_bytes, uint32_t kind, snug_block_source *otherwise);
 
-/* Tries everywhere, and may collect. */
+/* Tries everywhere, and may collect. The second byte of `kind` counts the failures so far. */
 snug_block_source snug_obtain_elsewhere;
 
 /* snug_fixed_resize, for a pointer that is not NULL or a collected object. */

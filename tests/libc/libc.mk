@@ -17,6 +17,10 @@ $(call program,libc_early,tests/libc/early.c)
 libc_early.uses += malloc
 $(call test,libc_early,mps2-an385)
 
+$(call program,libc_hook,tests/libc/hook.c)
+libc_hook.uses += malloc
+$(call test,libc_hook,mps2-an385)
+
 $(call program,libc_shared,tests/libc/tasks.c)
 libc_shared.uses += malloc libc_tasks kernel
 libc_shared.ldflags = $(float_formats) -Wl,--wrap=snug_board_put_text
