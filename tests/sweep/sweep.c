@@ -105,6 +105,9 @@ void add_spacer(void)
 void slide_and_scribble(void)
 {
     snug_collect();
+    if (SNUG_CHECKED) {
+        return; /* it has its own poison */
+    }
     snug_lock();
     snug_withdraw_run();
     SNUG_EACH_SPACE(space) {

@@ -15,6 +15,9 @@ sweep_features.cflags := -DCOLLECTIONS=0
 $(foreach t,allocation@mps2-an386 allocation@microbit features@mps2-an386 features@microbit features@virt, \
     $(eval sweep_$t.suite := test-sweep))
 
+$(call sweep_test,checked,checked,)
+$(call test,sweep_checked,mps2-an385,checked)
+
 # $(call long_sweep,NAME,SOURCE,BOARDS TO SAMPLE,FLAGS,SAMPLING). Only test-sweep tries every instruction.
 long_sweep = $(call sweep_test,$1,$2,$(SWEPT))$(eval sweep_$1.cflags := $4)$(eval \
     sweep_$1.suite := test-sweep)$(call sweep_test,$1_sampled,$2,$3)$(eval \

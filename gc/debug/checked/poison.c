@@ -263,17 +263,29 @@ bool snug_is_exempt(struct snug_extent object)
     return *trailer_of(object) & PATTERN_FLAG;
 }
 
+/* Another task may look at a fixed block at any point in this. So the name goes first, and the
+ * guard goes last and all at once. */
 void snug_checked_free(struct snug_extent object)
 {
     const uint32_t header = *snug_header_of(object.from);
     const uint32_t poison = poison_for(snug_kind(header) | SNUG_FREED_BY_HAND);
+    const snug_address guard = object.from + snug_checked_data_bytes(object);
+    volatile snug_header *word = (snug_header *)object.from;
 
-    (void)snug_checked_data_bytes(object);
+    if (snug_kind(header) == SNUG_KIND_FIXED_NAMED) {
+        *(word - 1) -= SNUG_KIND_FIXED_NAMED - SNUG_KIND_FIXED_SCANNED;
+    }
     snug_checked.has_old_records = true;
     snug_shadow(object, 0);
-    for (volatile snug_header *word = (snug_header *)object.from; word <= trailer_of(object);) {
+    while ((snug_address)(word + 1) <= guard) {
         *word++ = poison;
     }
+
+    const uint32_t interrupts = snug_port_mask();
+    while (word <= trailer_of(object)) {
+        *word++ = poison;
+    }
+    snug_port_restore(interrupts);
     if (!snug_is_fixed(header)) {
         *snug_header_of(object.from) = SNUG_KIND_FREE;
     }
