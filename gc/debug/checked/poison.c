@@ -273,7 +273,8 @@ void snug_checked_free(struct snug_extent object)
     volatile snug_header *word = (snug_header *)object.from;
 
     if (snug_kind(header) == SNUG_KIND_FIXED_NAMED) {
-        *(word - 1) -= SNUG_KIND_FIXED_NAMED - SNUG_KIND_FIXED_SCANNED;
+        *snug_header_of(object.from) -= SNUG_KIND_FIXED_NAMED - SNUG_KIND_FIXED_SCANNED;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
     }
     snug_checked.has_old_records = true;
     snug_shadow(object, 0);
